@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+	--constraint infra/constraints.txt --editable
+# A folder of real tables for the benchmarks; without one they use synthetic tables.
+DATA ?=
+
+.PHONY: demo test lint bench bench-gate pins
+
+demo: $(VENV)/installed
+	$(BIN)/whydrift demo
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(VENV)/installed-dev build/typed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)")
+
+bench-gate: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks.gate $(if $(DATA),--data "$(DATA)")
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --python-version 3.11 \
+		--no-header --no-annotate --output-file infra/constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+
+$(VENV)/installed: pyproject.toml infra/constraints.txt | $(BIN)/uv
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/installed-dev: pyproject.toml infra/constraints.txt | $(BIN)/uv
+	$(INSTALL) ".[dev]"
+	@touch $@
+
+# mypy names modules by their path, so it reads the packages through their installed layout.
+build/typed:
+	mkdir -p $@/whydrift
+	for package in explainers monitoring flows; do ln -s ../../../$$package $@/whydrift/; done

@@ -1,0 +1,1 @@
+"""Model explanations: a model and a table in, a typed result out."""

@@ -1,0 +1,1 @@
+"""Snapshots, profiles, comparison and the record."""
