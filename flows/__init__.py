@@ -1,1 +1,5 @@
 """Prefect flows, the command line and the demo."""
+
+from whydrift.monitoring import telemetry
+
+telemetry.switch_off()

@@ -1,0 +1,20 @@
+"""Arguments and options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A name in the MLflow model registry.")
+]
+Version = Annotated[
+    str | None,
+    typer.Option("--version", metavar="N|@ALIAS", help="The version; by default the newest."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change a setting of the check, such as repeats=10."
+    ),
+]

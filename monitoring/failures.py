@@ -1,0 +1,25 @@
+"""Errors in words that are safe to print, record and send."""
+
+import re
+
+from whydrift.explainers.errors import WhydriftError
+
+DEBUG_HINT = "Set WHYDRIFT_DEBUG=1 to see the details."
+
+
+class UnavailableError(WhydriftError):
+    """A server did not answer. Trying again later may help."""
+
+
+def describe(error: BaseException) -> str:
+    """Say what went wrong. A library's own text is withheld, since it can quote rows or secrets."""
+    if isinstance(error, WhydriftError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
+    return f"An unexpected {type(error).__name__} stopped the work. {DEBUG_HINT}"
+
+
+def without_secrets(url: str) -> str:
+    """A URL without its credentials and its query, where tokens also travel."""
+    return re.sub(r"(?<=://).*@", "", url).partition("?")[0]
