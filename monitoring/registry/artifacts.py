@@ -1,0 +1,92 @@
+"""A model's files: their hash, the columns they declare, and the model in them."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import mlflow
+
+from whydrift.explainers.errors import ModelError
+from whydrift.monitoring.failures import DEBUG_HINT
+from whydrift.monitoring.registry.connection import Connection
+
+if TYPE_CHECKING:
+    from whydrift.explainers import Model
+
+# Left beside a model by downloading or importing it; they are no part of it.
+_BYPRODUCTS = {"__pycache__", "registered_model_meta"}
+
+
+@dataclass
+class Artifact:
+    """A private copy of a model's folder, so that what was hashed is what gets loaded."""
+
+    label: str
+    folder: Path
+    connection: Connection
+
+    @cached_property
+    def sha256(self) -> str:
+        """The SHA-256 of a listing of every file's SHA-256 and path."""
+        paths = (path.relative_to(self.folder) for path in self.folder.rglob("*") if path.is_file())
+        listing = hashlib.sha256()
+        for name in sorted(path.as_posix() for path in paths if _BYPRODUCTS.isdisjoint(path.parts)):
+            with (self.folder / name).open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            listing.update(f"{digest}  {name}\n".encode())
+        return listing.hexdigest()
+
+    @cached_property
+    def metadata(self) -> Any:
+        """The ``MLmodel`` file, as an ``mlflow.models.Model``."""
+        return mlflow.models.Model.load(str(self.folder))
+
+    @property
+    def signature(self) -> dict[str, str]:
+        """Each declared column's MLflow type, in order; empty if no columns are declared."""
+        schema = self.metadata.get_input_schema()
+        if schema is None or schema.is_tensor_spec() or not schema.has_input_names():
+            return {}
+        return {str(spec.name): getattr(spec.type, "name", "object") for spec in schema.inputs}
+
+    @contextmanager
+    def load(self, scale: Any = None, positive: Any = None) -> Iterator["Model"]:
+        """The model, ready to be explained. Loading runs its code: trust the registry."""
+        from whydrift.explainers import as_model
+
+        with _own_modules(self.folder):
+            yield as_model(self._load_pyfunc(), scale=scale, positive=positive)
+
+    def _load_pyfunc(self) -> Any:
+        try:
+            with self.connection.as_default():
+                return mlflow.pyfunc.load_model(str(self.folder), suppress_warnings=True)
+        except ModuleNotFoundError as error:
+            raise ModelError(
+                f"{self.label} cannot be loaded without the module {error.name}. Install the "
+                "model's requirements.txt beside whydrift."
+            ) from error
+        except (Exception, SystemExit) as error:
+            raise ModelError(
+                f"{self.label} cannot be loaded ({type(error).__name__}). Check that its files are "
+                f"whole, and that the libraries here match its requirements.txt. {DEBUG_HINT}"
+            ) from error
+
+
+@contextmanager
+def _own_modules(folder: Path) -> Iterator[None]:
+    """Forget the code that a model ships, or the next version would run this one's copy of it."""
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        sys.path[:] = [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
+        for name in set(sys.modules) - before:
+            module = getattr(sys.modules[name], "__dict__", {})
+            if str(module.get("__file__")).startswith(str(folder)):
+                del sys.modules[name]

@@ -1,0 +1,166 @@
+"""The model registry: names, versions, aliases and tags."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import mlflow
+
+from whydrift.explainers.errors import InputError, ModelError
+from whydrift.monitoring.config import Config
+from whydrift.monitoring.failures import DEBUG_HINT, UnavailableError, without_secrets
+from whydrift.monitoring.registry.artifacts import Artifact
+from whydrift.monitoring.registry.connection import Connection, NotFoundError, RegistryError
+
+
+@dataclass(frozen=True)
+class ModelVersion:
+    """A registered version or, with no number, a model that is offered under that name."""
+
+    name: str
+    number: int | None
+    source: str = field(repr=False)
+    aliases: tuple[str, ...] = ()
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        if self.number is None:
+            return f"{self.name} from {without_secrets(self.source)}"
+        return f"{self.name} version {self.number}"
+
+
+class Registry:
+    """What whydrift asks of MLflow's registry."""
+
+    def __init__(self, config: Config) -> None:
+        self.connection = Connection(config)
+
+    def names(self) -> list[str]:
+        with self.connection.client() as client:
+            return sorted(model.name for model in all_pages(client.search_registered_models))
+
+    def tags(self, name: str) -> dict[str, str]:
+        """The registered model's own tags, with its description if it has one."""
+        model = self._model(name)
+        return ({"description": model.description} if model.description else {}) | model.tags
+
+    def versions(self, name: str) -> list[ModelVersion]:
+        """Every version that is ready, oldest first."""
+        aliases = self._model(name).aliases  # search results come without them
+        # A filter cannot hold both kinds of quote, so such a name is matched here alone.
+        quote = next((mark for mark in "'\"" if mark not in name and "\\" not in name), None)
+        only = f"name = {quote}{name}{quote}" if quote else ""
+        with self.connection.client() as client:
+            found = all_pages(client.search_model_versions, filter_string=only)
+        ready = [entry for entry in found if entry.name == name and entry.status == "READY"]
+        return [_version(entry, aliases) for entry in sorted(ready, key=lambda e: int(e.version))]
+
+    def resolve(self, name: str, selector: int | str | None = None) -> ModelVersion:
+        """The version with a number, with an ``@alias``, or else the newest."""
+        if selector is None:
+            if versions := self.versions(name):
+                return versions[-1]
+            raise NotFoundError(f"The model {name!r} has no versions yet. Register one.")
+        aliases = self._model(name).aliases
+        number = _number(name, str(selector), aliases)
+        try:
+            with self.connection.client() as client:
+                return _version(client.get_model_version(name, str(number)), aliases)
+        except NotFoundError:
+            numbers = [str(version.number) for version in self.versions(name)]
+            raise NotFoundError(
+                f"The model {name!r} has no version {number}. Its newest are: "
+                f"{', '.join(numbers[-10:]) or 'none'}."
+            ) from None
+
+    @contextmanager
+    def fetch(self, version: ModelVersion) -> Iterator[Artifact]:
+        """Copy a version's files to a folder that lasts as long as the block."""
+        with TemporaryDirectory(prefix="whydrift-") as scratch:
+            folder = self._download(version, Path(scratch).resolve())
+            if not (folder / "MLmodel").is_file():
+                raise ModelError(
+                    f"{version.label} has no MLmodel file. Check that its files are still there, "
+                    "and that it was saved by one of MLflow's save_model or log_model functions."
+                )
+            yield Artifact(version.label, folder, self.connection)
+
+    @contextmanager
+    def load(self, version: ModelVersion, scale: Any = None, positive: Any = None) -> Iterator[Any]:
+        """Fetch and load a version, as an `explainers.Model`."""
+        with self.fetch(version) as artifact, artifact.load(scale, positive) as model:
+            yield model
+
+    def tag(self, version: ModelVersion, tags: Mapping[str, str]) -> None:
+        with self.connection.client() as client:
+            for key, value in tags.items():
+                if version.tags.get(key) != value:
+                    client.set_model_version_tag(version.name, str(version.number), key, value)
+
+    def move_alias(self, version: ModelVersion, alias: str) -> None:
+        with self.connection.client() as client:
+            client.set_registered_model_alias(version.name, alias, str(version.number))
+
+    def _model(self, name: str) -> Any:
+        try:
+            with self.connection.client() as client:
+                return client.get_registered_model(name)
+        except NotFoundError:
+            similar = get_close_matches(name, self.names(), n=1)
+            remedy = f"Did you mean {similar[0]!r}?" if similar else self.connection.hint()
+            raise NotFoundError(
+                f"MLflow at {self.connection.address} has no registered model {name!r}. {remedy}"
+            ) from None
+
+    def _download(self, version: ModelVersion, folder: Path) -> Path:
+        try:
+            with self.connection.client() as client:
+                uri = version.source
+                if version.number is not None:
+                    uri = self._location(client, version)
+                return Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
+        except UnavailableError:
+            raise
+        except (RegistryError, OSError, ImportError) as error:
+            raise ModelError(
+                f"The files of {version.label} cannot be read. Check that they are still there, "
+                f"and that this machine may read the artifact store. {DEBUG_HINT}"
+            ) from error
+
+    def _location(self, client: Any, version: ModelVersion) -> str:
+        # These registries hand out credentials for a models:/ URI alone. Elsewhere we avoid that
+        # form, since it cannot spell a name that holds "@", "#" or "?".
+        if self.connection.config.mlflow_registry_uri.startswith(("databricks", "uc:")):
+            return f"models:/{version.name}/{version.number}"
+        return str(client.get_model_version_download_uri(version.name, str(version.number)))
+
+
+def all_pages(search: Callable[..., Any], **arguments: Any) -> list[Any]:
+    page = search(max_results=1000, **arguments)
+    found = list(page)
+    while page.token:
+        page = search(max_results=1000, page_token=page.token, **arguments)
+        found += page
+    return found
+
+
+def _number(name: str, selector: str, aliases: Mapping[str, Any]) -> int:
+    if selector.isdecimal():
+        return int(selector)
+    if not selector.startswith("@"):
+        raise InputError(f"A version is a number, or an alias such as @champion; not {selector!r}.")
+    if selector[1:] not in aliases:
+        known = ", ".join(f"@{alias}" for alias in sorted(aliases)) or "none"
+        raise NotFoundError(f"The model {name!r} has no alias {selector}. Its aliases: {known}.")
+    return int(aliases[selector[1:]])
+
+
+def _version(entry: Any, aliases: Mapping[str, Any]) -> ModelVersion:
+    number = int(entry.version)
+    own = tuple(sorted(alias for alias, target in aliases.items() if int(target) == number))
+    return ModelVersion(entry.name, number, entry.source, own, dict(entry.tags))
