@@ -15,6 +15,7 @@ from mlflow.exceptions import MlflowException
 
 from whydrift.explainers.errors import WhydriftError
 from whydrift.monitoring.config import Config, sqlite_url
+from whydrift.monitoring.environment import environment
 from whydrift.monitoring.failures import DEBUG_HINT, UnavailableError, without_secrets
 
 T = TypeVar("T")
@@ -64,15 +65,8 @@ class Connection:
             "MLFLOW_TRACKING_URI": self.config.mlflow_uri,
             "MLFLOW_REGISTRY_URI": self.config.mlflow_registry_uri,
         }
-        with _GLOBAL_URIS:
-            theirs = {name: os.environ.get(name) for name in ours}
-            os.environ.update(ours)
-            try:
-                yield
-            finally:
-                for name, value in theirs.items():
-                    os.environ.pop(name, None)
-                    os.environ.update({} if value is None else {name: value})
+        with _GLOBAL_URIS, environment(ours):
+            yield
 
     def hint(self) -> str:
         """Where to look, for someone whose models are not where whydrift looked."""

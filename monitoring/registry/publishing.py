@@ -15,7 +15,7 @@ _FLAVORS = ("xgboost", "lightgbm")
 def publish(
     registry: Registry, name: str, model: Any, example: "pd.DataFrame | None" = None
 ) -> ModelVersion:
-    """Log a scikit-learn, XGBoost, LightGBM or pyfunc model, and register it as the next version."""
+    """Log a scikit-learn, XGBoost, LightGBM or pyfunc model and register it as a new version."""
     signature = None if example is None else mlflow.models.infer_signature(example)
     # Left to itself, MLflow infers the requirements in a child process, which takes many seconds.
     options = {"name": "model", "signature": signature, "pip_requirements": []}
