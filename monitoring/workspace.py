@@ -31,7 +31,7 @@ class Workspace:
 
         if not self.config.database_url:
             self.config.home.mkdir(parents=True, exist_ok=True)
-        record = open_record(self.config.record_url)
+        record = open_record(self.config.record_url, self.config.actor)
         self._opened.callback(record.close)
         return record
 

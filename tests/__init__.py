@@ -1,0 +1,1 @@
+"""A regular package, since some dependencies install a `tests` that would shadow this one."""
