@@ -26,6 +26,7 @@ class Config(BaseSettings):
     storage_url: SecretStr | None = None
     alert_urls: SecretStr = SecretStr("")
     actor: str = Field(default_factory=lambda: _login())
+    experiment: str = "whydrift"
     settings: dict[str, Any] = Field(default_factory=dict)
     tracking_uri: SecretStr | None = Field(None, validation_alias="MLFLOW_TRACKING_URI")
     registry_uri: SecretStr | None = Field(None, validation_alias="MLFLOW_REGISTRY_URI")

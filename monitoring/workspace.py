@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Self
 from whydrift.monitoring.config import Config, read_config
 
 if TYPE_CHECKING:
+    from whydrift.monitoring.profile_store import ProfileStore
     from whydrift.monitoring.record import Record
     from whydrift.monitoring.registry import Registry
+    from whydrift.monitoring.registry.runs import Runs
     from whydrift.monitoring.snapshots import SnapshotStore
 
 
@@ -46,3 +48,15 @@ class Workspace:
         from whydrift.monitoring.snapshots import SnapshotStore
 
         return SnapshotStore(f"{self.config.storage}/snapshots")
+
+    @cached_property
+    def profiles(self) -> "ProfileStore":
+        from whydrift.monitoring.profile_store import ProfileStore
+
+        return ProfileStore(self.config.storage)
+
+    @cached_property
+    def runs(self) -> "Runs":
+        from whydrift.monitoring.registry.runs import Runs
+
+        return Runs(self.registry.connection)

@@ -47,7 +47,6 @@ class Connection:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.address = without_secrets(config.mlflow_uri)
-        self.embedded = config.mlflow_uri == sqlite_url(config.home / "mlflow.db")
 
     @contextmanager
     def client(self) -> Iterator[Any]:
@@ -67,6 +66,17 @@ class Connection:
         }
         with _GLOBAL_URIS, environment(ours):
             yield
+
+    def artifact_location(self) -> str | None:
+        """Where a new experiment keeps its files. Without a server, MLflow would use the cwd."""
+        uri = self.config.mlflow_uri
+        if not uri.startswith(_SQL_SCHEMES):
+            return None
+        from sqlalchemy import make_url
+
+        database = make_url(uri).database if uri.startswith("sqlite") else None
+        folder = Path(database).resolve().parent if database else self.config.home
+        return (folder / "mlruns" / "whydrift").as_uri()
 
     def hint(self) -> str:
         """Where to look, for someone whose models are not where whydrift looked."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,6 +27,7 @@ class ModelVersion:
     source: str = field(repr=False)
     aliases: tuple[str, ...] = ()
     tags: Mapping[str, str] = field(default_factory=dict)
+    registered_at: datetime | None = None
 
     @property
     def label(self) -> str:
@@ -44,10 +46,10 @@ class Registry:
         with self.connection.client() as client:
             return sorted(model.name for model in all_pages(client.search_registered_models))
 
-    def tags(self, name: str) -> dict[str, str]:
-        """The registered model's own tags, with its description if it has one."""
+    def about(self, name: str) -> tuple[str | None, dict[str, str]]:
+        """The registered model's description and its own tags."""
         model = self._model(name)
-        return ({"description": model.description} if model.description else {}) | model.tags
+        return model.description or None, dict(model.tags)
 
     def versions(self, name: str) -> list[ModelVersion]:
         """Every version that is ready, oldest first."""
@@ -163,4 +165,5 @@ def _number(name: str, selector: str, aliases: Mapping[str, Any]) -> int:
 def _version(entry: Any, aliases: Mapping[str, Any]) -> ModelVersion:
     number = int(entry.version)
     own = tuple(sorted(alias for alias, target in aliases.items() if int(target) == number))
-    return ModelVersion(entry.name, number, entry.source, own, dict(entry.tags))
+    registered_at = datetime.fromtimestamp(entry.creation_timestamp / 1000, UTC)
+    return ModelVersion(entry.name, number, entry.source, own, dict(entry.tags), registered_at)

@@ -1,0 +1,81 @@
+"""A model's snapshot, and the profiles of its versions on it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from whydrift.explainers.errors import InputError, ModelError
+from whydrift.monitoring.checking.settings import on_snapshot
+from whydrift.monitoring.gate.profiles import Profile
+from whydrift.monitoring.gate.settings import Settings
+from whydrift.monitoring.profile_store import ProfileStore, StoredProfile, profile_key
+from whydrift.monitoring.registry.artifacts import Artifact
+from whydrift.monitoring.snapshots import Snapshot
+from whydrift.monitoring.snapshots.reader import listing
+from whydrift.monitoring.workspace import Workspace
+
+if TYPE_CHECKING:
+    from whydrift.explainers import Model
+
+
+def current_snapshot_hash(workspace: Workspace, name: str) -> str:
+    if frozen := workspace.record.snapshots.current(name):
+        return frozen.snapshot
+    raise InputError(
+        f"The model {name!r} has no snapshot yet. Freeze its validation table first: "
+        "whydrift freeze MODEL FILE --target COLUMN"
+    )
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One snapshot and one set of settings, on which every version is measured alike."""
+
+    snapshot: Snapshot
+    settings: Settings
+    store: ProfileStore
+
+    @classmethod
+    def open(cls, workspace: Workspace, snapshot_hash: str, settings: Settings) -> "Bench":
+        """Load a snapshot, which verifies it."""
+        snapshot = workspace.snapshots.load(snapshot_hash)
+        return cls(snapshot, on_snapshot(settings, snapshot), workspace.profiles)
+
+    def profile(self, artifact: Artifact) -> StoredProfile:
+        """The stored profile of these files. Only if there is none is the model loaded."""
+        key = profile_key(artifact.sha256, self.snapshot.hash, self.settings)
+        if stored := self.store.find(key):
+            return stored
+        with artifact.load(self.settings.scale, self.settings.positive) as model:
+            return self.store.save(key, self.measure(model, artifact.label))
+
+    def measure(self, model: "Model", label: str) -> Profile:
+        from whydrift.monitoring.gate.profiling import profile
+
+        snapshot = self.snapshot
+        segments: Any = snapshot.frame[list(snapshot.roles.segments)]
+        return profile(
+            model,
+            self.inputs(model, label, snapshot.frame),
+            snapshot.y,
+            self.settings,
+            segments=segments if snapshot.roles.segments else None,
+            weights=snapshot.weights,
+        )
+
+    def inputs(self, model: "Model", label: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """The columns to offer a model, out of the snapshot's rows or fresh ones like them."""
+        roles = self.snapshot.roles
+        if model.features is None:
+            return rows[list(roles.features)]
+        if roles.target in model.features:
+            raise ModelError(
+                f"{label} takes the target {roles.target!r} as an input. Train it without."
+            )
+        if lacking := [name for name in model.features if name not in roles.columns]:
+            raise ModelError(
+                f"{label} needs {listing(lacking)}, which the snapshot lacks. Run `whydrift "
+                "freeze` again on a table that has every column the model needs."
+            )
+        return rows.drop(columns=roles.target, errors="ignore")

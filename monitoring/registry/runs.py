@@ -1,0 +1,148 @@
+"""The MLflow run that holds a check's tables and plots."""
+
+import hashlib
+import json
+import math
+import re
+import socket
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+from mlflow.entities import Dataset, DatasetInput, LoggedModelInput, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+
+from whydrift.monitoring.registry.connection import Connection
+from whydrift.monitoring.registry.versions import all_pages
+
+_PROCESS_TAG = "whydrift.process"
+# A run stays open only while its files are uploaded, so one this old has lost its process.
+_LEASE_SECONDS = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunContent:
+    """``tables`` names those of the ``files`` that MLflow should show as tables."""
+
+    name: str
+    tags: Mapping[str, str]
+    params: Mapping[str, object]
+    metrics: Mapping[str, float]
+    files: Mapping[str, bytes]
+    tables: tuple[str, ...] = ()
+    model_id: str | None = None
+    snapshot: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """``url`` is the run's page, where a server has one; ``files`` holds each file's SHA-256."""
+
+    id: str
+    url: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+
+
+def metric_key(prefix: str, name: str) -> str:
+    """A key that MLflow accepts for any name. One bad key would reject the whole batch."""
+    slug = re.sub(r"[^\w\- ]", "_", name)[:100].strip()
+    if slug != name or not slug:
+        slug += "-" + hashlib.sha256(name.encode()).hexdigest()[:8]
+    return f"{prefix}/{slug}"
+
+
+class Runs:
+    """Runs in whydrift's own experiment."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def start(self, content: RunContent) -> Run:
+        """Log everything in four calls. The run stays open until its verdict is recorded."""
+        tags = {**content.tags, _PROCESS_TAG: f"{socket.gethostname()}:{psutil.Process().pid}"}
+        tables = [{"path": path, "type": "table"} for path in content.tables]
+        now = int(time.time() * 1000)
+        with self.connection.client() as client, TemporaryDirectory() as folder:
+            experiment = self._experiment(client)
+            run_id = client.create_run(experiment, tags=tags, run_name=content.name).info.run_id
+            client.log_batch(
+                run_id,
+                [Metric(k, v, now, 0) for k, v in content.metrics.items() if math.isfinite(v)],
+                [Param(key, str(value)) for key, value in content.params.items()],
+                [RunTag("mlflow.loggedArtifacts", json.dumps(tables))],
+                synchronous=True,
+            )
+            _link(client, run_id, content)
+            for path, data in content.files.items():
+                Path(folder, path).write_bytes(data)
+            client.log_artifacts(run_id, folder)
+        address = self.connection.address.rstrip("/")
+        page = f"{address}/#/experiments/{experiment}/runs/{run_id}"
+        hashes = {path: hashlib.sha256(data).hexdigest() for path, data in content.files.items()}
+        return Run(run_id, page if address.startswith("http") else None, hashes)
+
+    def is_closed(self, run_id: str) -> bool:
+        with self.connection.client() as client:
+            info = client.get_run(run_id).info
+            return info.status in ("FINISHED", "FAILED") or info.lifecycle_stage != "active"
+
+    def close(self, run_id: str, tags: Mapping[str, str], *, evaluated: bool) -> None:
+        with self.connection.client() as client:
+            client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()], synchronous=True)
+            client.set_terminated(run_id, "FINISHED" if evaluated else "FAILED")
+
+    def discard(self, run_id: str) -> None:
+        """Withdraw a run whose verdict another process recorded first."""
+        with self.connection.client() as client:
+            client.set_terminated(run_id, "KILLED")
+            client.delete_run(run_id)
+
+    def close_abandoned(self) -> None:
+        """Mark the runs that a killed process left open."""
+        with self.connection.client() as client:
+            experiment = client.get_experiment_by_name(self.connection.config.experiment)
+            if experiment is None:
+                return
+            still_open = all_pages(
+                client.search_runs,
+                experiment_ids=[experiment.experiment_id],
+                filter_string="attributes.status = 'RUNNING'",
+            )
+            for run in filter(_is_abandoned, still_open):
+                client.set_terminated(run.info.run_id, "KILLED")
+
+    def _experiment(self, client: Any) -> str:
+        name = self.connection.config.experiment
+        if (found := client.get_experiment_by_name(name)) is None:
+            try:
+                return str(client.create_experiment(name, self.connection.artifact_location()))
+            except MlflowException:
+                if (found := client.get_experiment_by_name(name)) is None:  # not a lost race
+                    raise
+        if found.lifecycle_stage != "active":  # MLflow keeps a deleted experiment's name taken
+            client.restore_experiment(found.experiment_id)
+        return str(found.experiment_id)
+
+
+def _link(client: Any, run_id: str, content: RunContent) -> None:
+    """Show the run on the model's page, and the snapshot on the run's."""
+    models = [LoggedModelInput(content.model_id)] if content.model_id else []
+    datasets = []
+    if content.snapshot:
+        # MLflow has no room for the whole hash in a digest.
+        source = json.dumps({"tags": {"whydrift.snapshot": content.snapshot}})
+        datasets.append(DatasetInput(Dataset("snapshot", content.snapshot[:32], "code", source)))
+    if models or datasets:
+        client.log_inputs(run_id, datasets, models)
+
+
+def _is_abandoned(run: Any) -> bool:
+    if _PROCESS_TAG not in run.data.tags:
+        return False
+    host, _, pid = run.data.tags[_PROCESS_TAG].rpartition(":")
+    died_here = host == socket.gethostname() and not psutil.pid_exists(int(pid))
+    return bool(died_here or time.time() - run.info.start_time / 1000 > _LEASE_SECONDS)
