@@ -1,0 +1,1 @@
+"""Curves of a feature's effect on the prediction."""

@@ -1,0 +1,140 @@
+"""The points at which a feature is measured. They come from the table, never from the model."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array, Floats, Ints
+from ..tables import is_text, require_count
+
+Kind: TypeAlias = Literal["numeric", "ordinal", "categorical"]
+
+MOST_BINS = 10_000
+#: Numbers with no more distinct values than this are measured at each of them.
+FEW_VALUES = 10
+#: Beyond the first few, levels with fewer rows than this, and all but the commonest, are pooled.
+RARE_LEVEL_ROWS = 5
+MOST_LEVELS = 50
+POOLED = "(other)"
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A feature's points, in order, and where each row lies among them.
+
+    The points of a numeric axis are bin edges, and ``cells`` holds each row's bin. Otherwise
+    they are levels, and ``cells`` holds each row's level. It is -1 for a missing or infinite value.
+    """
+
+    feature: str
+    kind: Kind
+    values: Array
+    #: For each point, a row that has its value; for the pooled level, any one of ``pool``.
+    donors: Ints
+    cells: Ints
+    #: The rows that each point stands for. Between edges, a row is shared by linear interpolation.
+    mass: Floats
+    missing_rows: Ints
+    pool: Ints
+
+    @property
+    def counts(self) -> Ints:
+        """The rows at each level, or in the bin that ends at each edge."""
+        points = self.cells[self.cells >= 0] + (self.kind == "numeric" and len(self.values) > 1)
+        return np.bincount(points, minlength=len(self.values))
+
+    def donors_at(self, points: Ints) -> Ints:
+        """A donor for each row's point. The pooled level lends each of its rows in turn."""
+        donors = self.donors[points]
+        if len(self.pool):
+            pooled = np.nonzero(donors == self.pool[0])
+            donors[pooled] = self.pool[pooled[-1] % len(self.pool)]
+        return donors
+
+    def reordered(self, order: Ints) -> "Axis":
+        """The same levels in another order."""
+        cells = np.append(np.argsort(order), -1).astype(self.cells.dtype)[self.cells]
+        values, donors, mass = self.values[order], self.donors[order], self.mass[order]
+        return replace(self, values=values, donors=donors, mass=mass, cells=cells)
+
+
+def numbers_of(column: pd.Series) -> Floats | None:
+    """A column as numbers with NaN for missing, or None if its values have no size."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    if is_text(column):
+        kind = pd.api.types.infer_dtype(column)
+        if kind not in ("integer", "floating", "mixed-integer-float", "decimal"):
+            return None
+    if column.dtype.kind in "mM":
+        return np.where(column.isna(), np.nan, column.array.asi8)
+    return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+
+
+def axis_of(
+    column: pd.Series,
+    bins: int,
+    closed: Literal["left", "right"] = "right",
+    few_values: int = FEW_VALUES,
+) -> Axis:
+    """Quantile edges for numbers, and levels for all else. Every point is an observed value."""
+    bins = require_count("bins", bins, 1, MOST_BINS)
+    numbers = numbers_of(column)
+    if numbers is None:
+        return _level_axis(column)
+    finite = np.isfinite(numbers)
+    rows = np.flatnonzero(finite)
+    observed = numbers[rows]
+    ordered = np.sort(observed)
+    edges = ordered[np.diff(ordered, prepend=-np.inf) > 0]
+    kind: Kind = "ordinal"
+    if len(edges) > few_values:
+        kind = "numeric"
+        # The inverse of the empirical distribution, in whole numbers so that nothing is rounded.
+        ranks = -(-np.arange(bins + 1) * len(ordered) // bins) - 1
+        edges = np.unique(ordered[np.maximum(ranks, 0)])
+    points = np.searchsorted(edges, observed)
+    on_point = edges[points] == observed
+    donors = np.empty(len(edges), np.int32)
+    donors[points[on_point][::-1]] = rows[on_point][::-1]
+    if kind == "numeric":
+        points = np.clip(points - 1 + (on_point & (closed == "left")), 0, len(edges) - 2)
+        along = (observed - edges[points]) / np.diff(edges)[points]
+        mass = np.bincount(points, 1 - along, len(edges)) + np.bincount(points + 1, along)
+    else:
+        mass = np.bincount(points, minlength=len(edges)).astype(np.float64)
+    cells = np.full(len(numbers), -1, np.int16)
+    cells[rows] = points
+    missing = np.flatnonzero(np.isnan(numbers))
+    values = _values(column, donors)
+    return Axis(str(column.name), kind, values, donors, cells, mass, missing, donors[:0])
+
+
+def _level_axis(column: pd.Series) -> Axis:
+    ordered = bool(getattr(column.dtype, "ordered", False))
+    codes, levels = pd.factorize(column, sort=ordered)
+    missing = np.flatnonzero(codes < 0)
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    # Sorting by name makes the result the same for text and for categories in any order.
+    order = np.arange(len(levels)) if ordered else np.argsort(np.asarray(levels).astype(str))
+    commonest = order[np.argsort(-counts[order], kind="stable")]
+    common = max(FEW_VALUES, min(MOST_LEVELS, int((counts >= RARE_LEVEL_ROWS).sum())))
+    if not ordered and len(levels) > common + 1:
+        order = order[np.isin(order, commonest[:common])]
+    points = np.full(len(levels) + 1, len(order), np.int32)
+    points[order], points[-1] = np.arange(len(order)), -1
+    cells = points[codes]
+    found, first, sizes = np.unique(cells, return_index=True, return_counts=True)
+    donors, mass = first[found >= 0].astype(np.int32), sizes[found >= 0].astype(np.float64)
+    pool = np.flatnonzero(cells == len(order))
+    values = _values(column, donors).astype(object)
+    values[len(order) :] = POOLED
+    kind: Kind = "ordinal" if ordered else "categorical"
+    return Axis(str(column.name), kind, values, donors, cells, mass, missing, pool)
+
+
+def _values(column: pd.Series, donors: Ints) -> Any:
+    taken = column.array.take(donors)
+    return np.array(taken.to_numpy(getattr(column.dtype, "numpy_dtype", None)))

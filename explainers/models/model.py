@@ -1,0 +1,193 @@
+"""A model, together with the choice of what to explain about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import InputError, ModelError, WhydriftError
+from ..tables import as_frame, listing
+from .adapter import Adapter, Scale, Task
+from .families import adapter_for
+from .opaque import OpaqueAdapter
+
+#: Keeps the margin of a certain prediction finite: about 13.8 in log-odds.
+SMALLEST_PROBABILITY = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted model whose predictions always have the shape (rows, outputs).
+
+    A regression's output is its value. A binary classifier has one output, for the positive
+    class, and any other classifier has one per class. A function or a custom pyfunc model
+    looks like a regression until ``resolve`` has shown it some rows.
+    """
+
+    adapter: Adapter
+    asked_scale: Scale | None = None
+    asked_positive: Any = None
+
+    @property
+    def features(self) -> tuple[str, ...] | None:
+        return self.adapter.features
+
+    @property
+    def dtypes(self) -> Mapping[str, str]:
+        """What the model knows of its columns' types, as pandas names them."""
+        return self.adapter.dtypes
+
+    @property
+    def levels(self) -> Mapping[str, tuple[Any, ...]]:
+        """The categories that the model was fitted with, for the columns where it keeps them."""
+        return self.adapter.levels()
+
+    @property
+    def classes(self) -> tuple[Any, ...] | None:
+        return self.adapter.classes
+
+    @property
+    def task(self) -> Task:
+        if self.classes is None:
+            return "regression"
+        return "binary" if len(self.classes) == 2 else "multiclass"
+
+    @property
+    def scale(self) -> Scale:
+        default = self.adapter.scales[0]
+        if self.asked_scale == "margin" and default == "probability":
+            return "margin"
+        if self.asked_scale in self.adapter.scales:
+            return self.asked_scale
+        if self.asked_scale is None or default == "value":
+            return default
+        raise ModelError(
+            f"This {self.adapter.family} model cannot be explained on the scale "
+            f"{self.asked_scale!r}. Choose {listing(self.adapter.scales)}."
+        )
+
+    @property
+    def native_scale(self) -> Scale:
+        """The scale that the library is asked for."""
+        return self.scale if self.scale in self.adapter.scales else "probability"
+
+    @property
+    def positive(self) -> int:
+        """The position among ``classes`` of a binary classifier's explained class."""
+        if self.task != "binary" or self.classes is None or self.asked_positive is None:
+            return 1
+        for position, label in enumerate(self.classes):
+            if same_label(label, self.asked_positive):
+                return position
+        if self.classes == (0, 1) and isinstance(self.asked_positive, str):
+            return 1  # The model knows its classes by number alone, and this names class 1.
+        raise InputError(
+            f"The positive class {self.asked_positive!r} is not one of the model's classes. "
+            f"Choose {listing(self.classes)}."
+        )
+
+    def output_names(self, width: int) -> tuple[str, ...]:
+        if self.classes is None:
+            return ("value",) if width == 1 else tuple(f"value {k}" for k in range(width))
+        names = tuple(map(str, self.classes))
+        return (names[self.positive],) if self.task == "binary" else names
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The outputs' names. For a regression with several targets, ask the predictor."""
+        return self.output_names(1)
+
+    def prepare(self, X: Any) -> pd.DataFrame:
+        return self.adapter.prepare(as_frame(X, self.features))
+
+    def resolve(self, X: Any, y: Any = None) -> "Model":
+        """Learn the task and classes from some predictions, if the model doesn't state them."""
+        if not isinstance(self.adapter, OpaqueAdapter) or self.adapter.resolved:
+            return self
+        rows = self.prepare(X).iloc[:256].copy()
+        sample = self.call(self.adapter, rows, "value")
+        return replace(self, adapter=self.adapter.resolve(sample, y, self.asked_scale))
+
+    def predict(self, X: Any) -> Floats:
+        return self.predict_with(self.adapter, self.prepare(X).copy())
+
+    def predict_with(self, adapter: Adapter, data: Any) -> Floats:
+        """Predict prepared rows through the whole model, or through the rest of its pipeline."""
+        native = self.call(adapter, data, self.native_scale)
+        try:
+            values = np.asarray(native, dtype=np.float64).reshape(data.shape[0], -1)
+            complete = len(native) == data.shape[0] and values.size > 0
+        except (TypeError, ValueError):
+            complete = False
+        if not complete:
+            raise ModelError(
+                f"The model did not return numbers, one row for each of {data.shape[0]} rows. "
+                "Make it return values or class probabilities."
+            )
+        if not np.isfinite(values).all():
+            raise ModelError(
+                "The model predicted NaN or infinity, so nothing can be measured. Check how it "
+                "treats missing values, and values that occur in other rows of the table."
+            )
+        return self.select(values)
+
+    def select(self, native: Floats) -> Floats:
+        """From the library's columns, on the last axis, to the explained outputs."""
+        if self.task == "regression":
+            return native
+        margin = self.native_scale == "margin"
+        if self.task == "binary":
+            if native.shape[-1] == 2:
+                native = np.diff(native) if margin else native[..., 1:]
+            if self.positive == 0:
+                native = -native if margin else 1 - native
+        if self.scale == "margin" and not margin:
+            chance = np.clip(native, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
+            return np.log(chance / (1 - chance) if self.task == "binary" else chance)
+        return native
+
+    @staticmethod
+    def call(adapter: Adapter, data: Any, scale: Scale) -> Any:
+        try:
+            return adapter.call(data, scale)
+        except (WhydriftError, MemoryError):
+            raise
+        except Exception as error:
+            # The library's own text stays in the cause, since it may quote rows.
+            raise ModelError(
+                f"The {adapter.family} model raised {type(error).__name__} when asked to predict. "
+                "Check that the table has the types, categories and missing values that it was "
+                "fitted on; calling the model on the table yourself shows the full error."
+            ) from error
+
+
+def same_label(one: Any, other: Any) -> bool:
+    """Whether two class labels match, such as 1, 1.0, True and "1"."""
+    return bool(one == other) or str(one) == str(other)
+
+
+def as_model(model: Any, scale: Scale | None = None, positive: Any = None) -> Model:
+    """Wrap a fitted model, and choose what is explained.
+
+    Parameters
+    ----------
+    model
+        A scikit-learn estimator or Pipeline, an XGBoost or LightGBM estimator or booster, an
+        MLflow pyfunc model, or a function from a DataFrame to an array.
+    scale
+        Classifiers are explained on probabilities, or on ``"margin"`` if asked or if they have
+        no probabilities. ``"label"`` accepts a model that gives only hard labels.
+    positive
+        The explained class of a binary classifier; by default the second of its classes.
+    """
+    if scale not in (None, "value", "probability", "margin", "label"):
+        raise InputError(f"There is no scale {scale!r}. Choose 'probability' or 'margin'.")
+    if not isinstance(model, Model):
+        return Model(adapter_for(model), scale, positive)
+    if scale is None and positive is None:
+        return model
+    kept_positive = model.asked_positive if positive is None else positive
+    return Model(model.adapter, scale or model.asked_scale, kept_positive)

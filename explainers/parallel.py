@@ -1,0 +1,68 @@
+"""Compiled kernels, and the threads that run them.
+
+Kernels release the interpreter lock and run on plain threads. Unlike numba's own thread pools,
+these are safe after a fork and when several callers, such as Prefect tasks, run at once.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use. The code is kept beside the source, or else in the user's cache."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # With nowhere to write, every process compiles for itself.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small function into the kernels that call it."""
+    return cast(Function, numba.njit(function, forceinline=True, error_model="numpy"))
+
+
+def thread_count() -> int:
+    """The cores available, or fewer if NUMBA_NUM_THREADS or OMP_NUM_THREADS say so."""
+    asked = [os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS")]
+    limits = [int(value) for value in asked if value.isdigit() and int(value) > 0]
+    return min(limits, default=int(numba.config.NUMBA_NUM_THREADS))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"whydrift-{process}")
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Map in order, with only a few items in flight. The function must not use the pool itself."""
+    threads = thread_count()
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = _pool(threads, os.getpid())
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        pending.append(pool.submit(function, item))
+        if len(pending) > threads:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def in_blocks(function: Callable[[int, int], object], total: int, block: int) -> None:
+    """Call ``function(start, stop)`` on whole blocks of ``range(total)``, over the threads."""
+    blocks = -(-total // block)
+    share = block * max(1, -(-blocks // (4 * thread_count())))
+    starts = range(0, total, share)
+    deque(parallel_map(lambda start: function(start, min(start + share, total)), starts), 0)

@@ -1,0 +1,1 @@
+"""One form for tree ensembles, a reader for each library, and the kernels."""
