@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import sys
-import traceback
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,7 +13,7 @@ import typer
 
 from whydrift.flows import console
 from whydrift.flows.commands import COMMANDS
-from whydrift.monitoring.failures import describe
+from whydrift.monitoring.failures import debugging, describe
 
 NOT_EVALUATED = 2
 
@@ -24,7 +23,7 @@ def main() -> NoReturn:
     # Start-up makes a million objects that all stay alive; looking among them for garbage
     # would take a fifth of a check's time, and as much again at exit.
     gc.set_threshold(500_000)
-    if not _debugging():
+    if not debugging():
         logging.disable(logging.CRITICAL)
         warnings.showwarning = lambda *args, **kwargs: None
     arguments = sys.argv[1:]
@@ -52,7 +51,8 @@ def build() -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(module.command)
+            summary = module.command.__doc__.partition("\n")[0]  # or it would be cut short
+            app.command(name, short_help=summary)(module.command)
     return app
 
 
@@ -84,8 +84,6 @@ def _run(arguments: Sequence[str]) -> tuple[int, str | None]:
     except (Exception, SystemExit) as error:  # a model that calls exit() must not set our status
         if isinstance(error.__context__, BrokenPipeError):  # the reader left, as `head` does
             return NOT_EVALUATED, None
-        if _debugging():
-            traceback.print_exc()
         problem = describe(error)
     else:
         return code or 0, None
@@ -102,7 +100,3 @@ def _take_stdout() -> TextIO:
 
 def _wants_json(arguments: Sequence[str]) -> bool:
     return "--json" in arguments and "--help" not in arguments
-
-
-def _debugging() -> bool:
-    return os.environ.get("WHYDRIFT_DEBUG", "").lower() in {"1", "true"}

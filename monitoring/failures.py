@@ -1,6 +1,8 @@
 """Errors in words that are safe to print, record and send."""
 
+import os
 import re
+import traceback
 
 from whydrift.explainers.errors import WhydriftError
 
@@ -11,8 +13,17 @@ class UnavailableError(WhydriftError):
     """A server did not answer. Trying again later may help."""
 
 
+def debugging() -> bool:
+    return os.environ.get("WHYDRIFT_DEBUG", "").lower() in {"1", "true"}
+
+
 def describe(error: BaseException) -> str:
-    """Say what went wrong. A library's own text is withheld, since it can quote rows or secrets."""
+    """Say what went wrong. A library's own text is withheld, since it can quote rows or secrets.
+
+    Only with WHYDRIFT_DEBUG set is it printed, to standard error.
+    """
+    if debugging():
+        traceback.print_exception(error)
     if isinstance(error, WhydriftError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

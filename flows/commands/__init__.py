@@ -2,5 +2,16 @@
 
 # In the order of --help. A module has a function `command`, or a Typer `app` of subcommands.
 COMMANDS: tuple[str, ...] = (
-    # a line each
+    "demo",
+    "freeze",
+    "check",
+    "run",
+    "drift",
+    "history",
+    "calibrate",
+    "thresholds",
+    "approve",
+    "waive",
+    "alerts",
+    "verify",
 )

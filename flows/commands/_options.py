@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,4 +18,16 @@ Overrides = Annotated[
     typer.Option(
         "--set", metavar="NAME=VALUE", help="Change a setting of the check, such as repeats=10."
     ),
+]
+Baseline = Annotated[
+    str | None,
+    typer.Option(
+        "--baseline",
+        metavar="N|@ALIAS",
+        help="Compare with this version; by default the last approved, else the pinned one.",
+    ),
+]
+Plot = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Where to write the plot, a PNG; by default in the home."),
 ]

@@ -11,6 +11,7 @@ from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.settings import Settings
 from whydrift.monitoring.profile_store import ProfileStore, StoredProfile, profile_key
 from whydrift.monitoring.registry.artifacts import Artifact
+from whydrift.monitoring.registry.versions import ModelVersion, Registry
 from whydrift.monitoring.snapshots import Snapshot
 from whydrift.monitoring.snapshots.reader import listing
 from whydrift.monitoring.workspace import Workspace
@@ -45,10 +46,15 @@ class Bench:
     def profile(self, artifact: Artifact) -> StoredProfile:
         """The stored profile of these files. Only if there is none is the model loaded."""
         key = profile_key(artifact.sha256, self.snapshot.hash, self.settings)
-        if stored := self.store.find(key):
-            return stored
+        return self.store.find(key) or self.store.save(key, self.measure_files(artifact))
+
+    def profile_of(self, registry: Registry, version: ModelVersion) -> Profile:
+        with registry.fetch(version) as artifact:
+            return self.profile(artifact).profile
+
+    def measure_files(self, artifact: Artifact) -> Profile:
         with artifact.load(self.settings.scale, self.settings.positive) as model:
-            return self.store.save(key, self.measure(model, artifact.label))
+            return self.measure(model, artifact.label)
 
     def measure(self, model: "Model", label: str) -> Profile:
         from whydrift.monitoring.gate.profiling import profile

@@ -59,8 +59,14 @@ class Artifact:
         """The model, ready to be explained. Loading runs its code: trust the registry."""
         from whydrift.explainers import as_model
 
+        with self.open() as pyfunc:
+            yield as_model(pyfunc, scale=scale, positive=positive)
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        """The model as MLflow loads it."""
         with _own_modules(self.folder):
-            yield as_model(self._load_pyfunc(), scale=scale, positive=positive)
+            yield self._load_pyfunc()
 
     def _load_pyfunc(self) -> Any:
         try:

@@ -7,6 +7,7 @@ import re
 import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ import psutil
 from mlflow.entities import Dataset, DatasetInput, LoggedModelInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
-from whydrift.monitoring.registry.connection import Connection
+from whydrift.monitoring.registry.connection import Connection, RegistryError
 from whydrift.monitoring.registry.versions import all_pages
 
 _PROCESS_TAG = "whydrift.process"
@@ -84,6 +85,16 @@ class Runs:
         page = f"{address}/#/experiments/{experiment}/runs/{run_id}"
         hashes = {path: hashlib.sha256(data).hexdigest() for path, data in content.files.items()}
         return Run(run_id, page if address.startswith("http") else None, hashes)
+
+    def read(self, run_id: str, path: str) -> bytes | None:
+        """One of a run's files, if it is still there."""
+        with (
+            suppress(RegistryError, OSError),
+            self.connection.client() as client,
+            TemporaryDirectory() as folder,
+        ):
+            return Path(client.download_artifacts(run_id, path, folder)).read_bytes()
+        return None
 
     def is_closed(self, run_id: str) -> bool:
         with self.connection.client() as client:

@@ -13,9 +13,9 @@ import mlflow
 
 from whydrift.explainers.errors import InputError, ModelError
 from whydrift.monitoring.config import Config
-from whydrift.monitoring.failures import DEBUG_HINT, UnavailableError, without_secrets
+from whydrift.monitoring.failures import DEBUG_HINT, without_secrets
 from whydrift.monitoring.registry.artifacts import Artifact
-from whydrift.monitoring.registry.connection import Connection, NotFoundError, RegistryError
+from whydrift.monitoring.registry.connection import Connection, NotFoundError
 
 
 @dataclass(frozen=True)
@@ -126,9 +126,8 @@ class Registry:
                 if version.number is not None:
                     uri = self._location(client, version)
                 return Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
-        except UnavailableError:
-            raise
-        except (RegistryError, OSError, ImportError) as error:
+        except Exception as error:  # each artifact store has errors of its own
+            self._model(version.name)  # if MLflow itself is down, this says so
             raise ModelError(
                 f"The files of {version.label} cannot be read. Check that they are still there, "
                 f"and that this machine may read the artifact store. {DEBUG_HINT}"
