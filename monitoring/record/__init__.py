@@ -1,6 +1,6 @@
 """The record: append-only, hash-chained SQL tables of all that was checked and decided."""
 
-from whydrift.monitoring.record.chain import HEAD_TAG, Head
+from whydrift.monitoring.record.chain import HEAD_TAG, ORIGIN_TAG, Head
 from whydrift.monitoring.record.decisions import Approval, Pin, StoredWaiver
 from whydrift.monitoring.record.errors import RecordError
 from whydrift.monitoring.record.outbox import Alert
@@ -13,6 +13,7 @@ from whydrift.monitoring.record.verdicts import Evidence, FullVerdict, Recorded,
 
 __all__ = [
     "HEAD_TAG",
+    "ORIGIN_TAG",
     "Alert",
     "Approval",
     "Evidence",

@@ -20,8 +20,9 @@ from whydrift.explainers.errors import InputError
 from whydrift.monitoring.record import schema
 from whydrift.monitoring.record.database import Database
 
-# The tag under which each MLflow run keeps the head as it was after its verdict.
+# The tags under which an MLflow run keeps the head after its verdict, and names the record.
 HEAD_TAG = "whydrift.record_head"
+ORIGIN_TAG = "whydrift.record_origin"
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

@@ -46,7 +46,7 @@ class Snapshots:
     ) -> StoredSnapshot:
         """Make a snapshot the model's current one. Freezing it again adds no row.
 
-        ``overlap_rows`` counts its rows that are training rows too; None means nobody looked.
+        ``overlap_rows`` counts its training rows beyond chance; None means that is not known.
         """
         independence = {None: "unverified", 0: "verified"}.get(overlap_rows, "overlapping")
         with self._ledger.write() as writer:

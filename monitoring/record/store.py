@@ -2,11 +2,14 @@
 
 from typing import Self
 
-from whydrift.monitoring.record.chain import Head, Ledger, read_head
+import sqlalchemy as sa
+
+from whydrift.monitoring.record.chain import HEAD_TAG, ORIGIN_TAG, Head, Ledger, read_head
 from whydrift.monitoring.record.database import Database
 from whydrift.monitoring.record.decisions import Decisions
 from whydrift.monitoring.record.outbox import Alerts
 from whydrift.monitoring.record.pinning import PinnedPolicy
+from whydrift.monitoring.record.schema import chain
 from whydrift.monitoring.record.snapshots import Calibrations, Snapshots
 from whydrift.monitoring.record.thresholds import Thresholds
 from whydrift.monitoring.record.upgrade import upgrade
@@ -39,6 +42,15 @@ class Record:
         """The end of the chain, to be kept outside the database."""
         with self.ledger.database.read() as connection:
             return read_head(connection)
+
+    def origin(self) -> str | None:
+        """The first entry's hash, which tells this record from others. None while it is empty."""
+        rows = self.ledger.rows(sa.select(chain.c.hash).where(chain.c.entry == 1))
+        return rows[0]["hash"] if rows else None
+
+    def run_tags(self, head: Head) -> dict[str, str]:
+        """The tags with which an MLflow run vouches for the record up to ``head``."""
+        return {HEAD_TAG: str(head), ORIGIN_TAG: self.origin() or ""}
 
     def close(self) -> None:
         self.ledger.database.engine.dispose()

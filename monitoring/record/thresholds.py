@@ -1,13 +1,13 @@
 """Thresholds, with who set each, when and why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from whydrift.explainers.errors import InputError
-from whydrift.monitoring.gate.policy import Rule
+from whydrift.monitoring.gate.policy import Policy, Rule, check_named
 from whydrift.monitoring.record.chain import Ledger, Writer, stated
 from whydrift.monitoring.record.schema import Entry, thresholds
 
@@ -50,6 +50,8 @@ class Thresholds:
         reason = stated(reason, "reason")
         wanted = {(model, rule.check, rule.feature): rule for model, rule in rules}
         models = {model for model, _, _ in wanted}
+        if any("" in key for key in wanted):
+            raise InputError("A model or feature is blank. Name it, or leave it out to mean all.")
         with self._ledger.write() as writer:
             current = _in_force(writer.rows(_oldest_first(None)))
             added = [
@@ -62,6 +64,36 @@ class Thresholds:
                 for key, old in current.items()
                 if replace and old.model in models and key not in wanted
             ]
+
+    def amended(
+        self,
+        check: str,
+        feature: str | None,
+        model: str | None,
+        changes: Mapping[str, Any],
+        *,
+        adaptive: bool = False,
+    ) -> Rule:
+        """The rule in force with some fields changed, so that leaving one out unblocks nothing."""
+        kind = check_named(check)
+        rows = [row for row in self.current(model) if row.model in (None, model)]
+        policy = Policy(tuple(row.rule for row in rows))
+        if kind.declared and all(rule.feature != feature for rule in policy.declared(check)):
+            old = {"warn": kind.warn, "fail": kind.fail, "adaptive": adaptive}
+        elif changes or adaptive:
+            old = policy.rule(check, feature).to_dict()
+        else:
+            raise InputError(f"{check}: give --warn or --fail; none turns a limit off.")
+        if old["adaptive"] and not adaptive:
+            # An adaptive limit is a floor under the noise. Taken literally, it would cry wolf.
+            if "fail" not in changes and old["fail"] is not None:
+                raise InputError(f"{check}: its limits adapt to noise. Add --fail or --adaptive.")
+            old["warn"] = None
+        new = {**old, **changes, "check": check, "feature": feature, "adaptive": adaptive}
+        if "warn" not in changes and None not in (new["warn"], new["fail"]):
+            stricter = min if kind.bad == "above" else max
+            new["warn"] = stricter(new["warn"], new["fail"])
+        return Rule.from_dict(new)
 
     def remove(
         self, check: str, feature: str | None = None, *, model: str | None = None, reason: str

@@ -1,10 +1,12 @@
 """Synthetic verdicts and records, made without any model."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 from whydrift.monitoring.gate.policy import Calibration, Rule
 from whydrift.monitoring.gate.verdict import CheckResult, Finding, Verdict
-from whydrift.monitoring.record import Evidence, Subject
+from whydrift.monitoring.record import Evidence, Subject, open_record
 
 PASSED = Verdict("pass", checks=(CheckResult(check="curve_distance", status="pass", value=0.01),))
 
@@ -55,3 +57,34 @@ def populate(record):
         record.decisions.approve(model, 2, "accepted")
         record.alerts.mark(alert, "json-1", "delivered")
         record.alerts.acknowledge([alert.id], "seen")
+
+
+def count(record, table):
+    with record.ledger.database.read() as connection:
+        return connection.exec_driver_sql(f"SELECT count(*) FROM whydrift_{table}").scalar()
+
+
+def at_once(url, work, workers=8):
+    """Run ``work(record)`` in several threads that start together, each with its own connection."""
+    start = threading.Barrier(workers)
+
+    def run(_):
+        start.wait()
+        with open_record(url, "racer") as record:
+            return work(record)
+
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(run, range(workers)))
+
+
+def tamper(record, *statements):
+    """Run SQL as the database's owner can: with the append-only triggers out of the way."""
+    with record.ledger.database.write() as connection:
+        run = connection.exec_driver_sql
+        if connection.dialect.name == "sqlite":
+            for (name,) in run("SELECT name FROM sqlite_master WHERE type = 'trigger'").all():
+                run(f"DROP TRIGGER {name}")
+        else:
+            run("SET LOCAL session_replication_role = replica")
+        for statement in statements:
+            run(statement)

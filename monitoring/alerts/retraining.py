@@ -1,0 +1,64 @@
+"""Which failures start retraining, such that a retrain that fails too cannot loop."""
+
+from datetime import UTC, datetime, timedelta
+
+from whydrift.monitoring.alerts.delivery import Attempt, Send, drain
+from whydrift.monitoring.record import Alert, Record
+from whydrift.monitoring.record.outbox import RETRAINING
+
+COOLDOWN = timedelta(hours=6)
+CAP = 3
+
+
+def request_retraining(
+    record: Record, start: Send, *, cooldown: timedelta = COOLDOWN, cap: int = CAP
+) -> list[Attempt]:
+    """Hand ``start`` each model's newest failure that still stands.
+
+    A request waits until ``cooldown`` after the model's last one. After ``cap`` requests
+    with no pass or approval since, further ones are dropped.
+    """
+
+    def hold(alert: Alert) -> Attempt | None:
+        siblings = record.alerts.history(alert.model)
+        ids = {sibling.id for sibling in siblings}
+        started = [
+            delivery
+            for delivery in record.alerts.deliveries(RETRAINING)
+            if delivery.outcome == "delivered" and delivery.alert in ids
+        ]
+        recovered = _last_recovery(record, alert)
+        if alert.version is None:
+            moot = "the model is not registered"
+        elif _last_recovery(record, alert, from_version=alert.version) > alert.entry:
+            moot = "the model has since passed or been approved"
+        elif any(_replaces(sibling, alert) for sibling in siblings):
+            moot = "a later failure takes its place"
+        elif sum(delivery.entry > recovered for delivery in started) >= cap:
+            moot = f"{cap} retrainings in a row did not help"
+        elif started and datetime.now(UTC) < (ready := started[-1].recorded_at + cooldown):
+            return Attempt(alert, RETRAINING, "queued", f"waits until {ready:%Y-%m-%d %H:%M} UTC")
+        else:
+            return None
+        return Attempt(alert, RETRAINING, "dropped", moot)
+
+    return drain(record, RETRAINING, start, hold)
+
+
+def _replaces(later: Alert, alert: Alert) -> bool:
+    return later.entry > alert.entry and later.kind != "error" and later.version is not None
+
+
+def _last_recovery(record: Record, alert: Alert, from_version: int = 0) -> int:
+    """The entry of the last approval, or pass of the kind of check that failed.
+
+    A retrain can pass on the snapshot and still fail on fresh data, and that is no recovery.
+    """
+    kind = "window" if alert.kind == "drift" else "version"
+    verdicts = record.verdicts.history(alert.model, kind=kind)
+    passes = [verdict for verdict in verdicts if verdict.status in ("pass", "warn")]
+    events = [(row.entry, row.version) for row in passes]
+    events += [(row.entry, row.version) for row in record.decisions.approvals(alert.model)]
+    return max(
+        (entry for entry, version in events if version and version >= from_version), default=0
+    )

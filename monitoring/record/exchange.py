@@ -1,0 +1,98 @@
+"""Thresholds as a JSON file, to review in version control or to carry to another record."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from whydrift.explainers.errors import InputError
+from whydrift.monitoring.gate.plain import fields_of
+from whydrift.monitoring.gate.policy import Rule, check_named
+from whydrift.monitoring.record.thresholds import Threshold
+
+FORMAT = 1
+MAX_BYTES = 10_000_000
+
+
+class _Item(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    model: str | None = Field(None, min_length=1)
+    check: str
+    feature: str | None = Field(None, min_length=1)
+    warn: float | None = None
+    fail: float | None = None
+    adaptive: bool = False
+    top_k: int | None = None
+    direction: Literal["increasing", "decreasing"] | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def export_thresholds(thresholds: Iterable[Threshold]) -> dict[str, Any]:
+    """The file's content, in an order that keeps diffs small."""
+    ordered = sorted(thresholds, key=lambda t: (t.model or "", t.check_name, t.feature or ""))
+    items = [
+        {"model": t.model, "check": t.check_name, "feature": t.feature}
+        | {"warn": t.warn, "fail": t.fail, **t.options}
+        for t in ordered
+    ]
+    return {"format": FORMAT, "thresholds": items}
+
+
+def read_thresholds(path: Path) -> list[tuple[str | None, Rule]]:
+    """The (model, rule) pairs of a file. Anything doubtful refuses the whole file."""
+    content = _read_json(path)
+    fields = fields_of(content if isinstance(content, dict) else {}, "thresholds file", FORMAT)
+    if list(fields) != ["thresholds"] or not isinstance(fields["thresholds"], list):
+        raise InputError(f'{path} must hold "format", a list "thresholds", and nothing else.')
+    rules: dict[object, tuple[str | None, Rule]] = {}
+    for number, item in enumerate(fields["thresholds"], start=1):
+        try:
+            model, rule = pair = _rule(item)
+            if rules.setdefault((model, rule.check, rule.feature), pair) != pair:
+                raise InputError("an earlier one gives this check other limits. Keep one of them.")
+        except InputError as error:
+            raise InputError(f"{path}, threshold {number}: {error}") from None
+    return list(rules.values())
+
+
+def _read_json(path: Path) -> object:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES:,} bytes, the limit of a thresholds file.")
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not Unicode text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid JSON ({error}). `whydrift thresholds export` shows the format."
+        ) from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        if fields.setdefault(key, value) != value:
+            raise ValueError(f"{key!r} is given twice")
+    return fields
+
+
+def _rule(item: object) -> tuple[str | None, Rule]:
+    if not isinstance(item, dict):
+        raise InputError('it must be an object, such as {"check": "reversal", "fail": 0.2}.')
+    try:
+        fields = _Item.model_validate(item).model_dump()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        known = f" Known are: {', '.join(_Item.model_fields)}." * (
+            problem["type"] == "extra_forbidden"
+        )
+        raise InputError(f"{problem['loc'][0]}: {problem['msg']}.{known}") from None
+    if "fail" not in item and not check_named(fields["check"]).declared:
+        raise InputError('give "fail" a limit, or null if this check is never to block.')
+    return fields.pop("model"), Rule.from_dict(fields)
