@@ -22,6 +22,7 @@ lint: $(VENV)/installed-dev build/typed
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m benchmarks.record
 
 bench-gate: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.gate $(if $(DATA),--data "$(DATA)")

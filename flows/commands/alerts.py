@@ -85,7 +85,7 @@ def try_receivers(as_json: Json = False) -> None:
     if not config.receivers:
         raise InputError("No receivers are set. Put Apprise URLs in WHYDRIFT_ALERT_URLS.")
     # Apprise tells why it failed through logging alone. Its lines are read, never shown.
-    logging.disable(logging.INFO)
+    logging.disable(min(logging.root.manager.disable, logging.INFO))
     results: list[dict[str, Any]] = []
     for receiver in map(Receiver, config.receivers):
         detail = None

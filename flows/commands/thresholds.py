@@ -13,7 +13,7 @@ from whydrift.flows import console
 from whydrift.flows.commands._options import Json
 
 if TYPE_CHECKING:
-    from whydrift.monitoring.record import Threshold
+    from whydrift.monitoring.record import Record, Threshold
 
 app = typer.Typer(help="See and change the limits of the checks.", rich_markup_mode=None)
 
@@ -77,8 +77,7 @@ def set_(
         record = workspace.record
         rule = record.thresholds.amended(check, feature, model, changes, adaptive=adaptive)
         added = record.thresholds.set_all([(model, rule)], reason=reason)
-        if model is not None and record.snapshots.current(model) is None:
-            console.note(f"No model {model!r} has a snapshot yet. Check the spelling.", "yellow")
+        _note_unknown_names(record, added)
     _print_changes(added, as_json)
 
 
@@ -144,6 +143,7 @@ def import_(
     with Workspace() as workspace:
         reason = reason or f"imported from {file.name}"
         added = workspace.record.thresholds.set_all(rules, reason=reason, replace=replace)
+        _note_unknown_names(workspace.record, added)
     _print_changes(added, as_json)
 
 
@@ -152,6 +152,20 @@ def _limit(name: str, text: str) -> float | None:
         return None if text.lower() == "none" else float(text)
     except ValueError:
         raise InputError(f"--{name} takes a number such as 0.1, or none; not {text!r}.") from None
+
+
+def _note_unknown_names(record: "Record", added: Sequence["Threshold"]) -> None:
+    """A misspelt name makes a rule that never applies, but a rule may also precede its model."""
+    named = {(row.model, row.feature) for row in added if row.model and not row.removed}
+    for model in sorted({model for model, _ in named}):
+        snapshot = record.snapshots.current(model)
+        if snapshot is None:
+            console.note(f"No model {model!r} has a snapshot yet. Check the spelling.", "yellow")
+            continue
+        columns = {column["name"] for column in snapshot.details.get("columns", ())}
+        features = {feature for its_model, feature in named if its_model == model and feature}
+        for feature in sorted(features - columns):
+            console.note(f"The snapshot of {model} has no column {feature!r}.", "yellow")
 
 
 def _plain(row: "Threshold") -> dict[str, Any]:

@@ -69,4 +69,6 @@ def _why(result: Any) -> str:
     account = " ".join(entry.message for entry in result.logs())
     if status := re.search(r"error=([1-5][0-9]{2})\b", account):
         return f"refused with HTTP {status[1]}"
-    return "could not be reached" if "connection error" in account.lower() else "not accepted"
+    if "connection error" in account.lower():
+        return "could not be reached"
+    return "could not be reached, or refused"

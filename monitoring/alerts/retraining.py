@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from whydrift.monitoring.alerts.delivery import Attempt, Send, drain
 from whydrift.monitoring.record import Alert, Record
 from whydrift.monitoring.record.outbox import RETRAINING
+from whydrift.monitoring.record.timeline import Kind
 
 COOLDOWN = timedelta(hours=6)
 CAP = 3
@@ -54,7 +55,7 @@ def _last_recovery(record: Record, alert: Alert, from_version: int = 0) -> int:
 
     A retrain can pass on the snapshot and still fail on fresh data, and that is no recovery.
     """
-    kind = "window" if alert.kind == "drift" else "version"
+    kind: Kind = "window" if alert.kind == "drift" else "version"
     verdicts = record.verdicts.history(alert.model, kind=kind)
     passes = [verdict for verdict in verdicts if verdict.status in ("pass", "warn")]
     events = [(row.entry, row.version) for row in passes]

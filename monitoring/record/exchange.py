@@ -45,7 +45,9 @@ def export_thresholds(thresholds: Iterable[Threshold]) -> dict[str, Any]:
 def read_thresholds(path: Path) -> list[tuple[str | None, Rule]]:
     """The (model, rule) pairs of a file. Anything doubtful refuses the whole file."""
     content = _read_json(path)
-    fields = fields_of(content if isinstance(content, dict) else {}, "thresholds file", FORMAT)
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise InputError(f'{path} must be an object with a whole number, as in "format": {FORMAT}.')
+    fields = fields_of(content, "thresholds file", FORMAT)
     if list(fields) != ["thresholds"] or not isinstance(fields["thresholds"], list):
         raise InputError(f'{path} must hold "format", a list "thresholds", and nothing else.')
     rules: dict[object, tuple[str | None, Rule]] = {}
@@ -77,8 +79,9 @@ def _read_json(path: Path) -> object:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, value in pairs:
-        if fields.setdefault(key, value) != value:
+        if key in fields and fields[key] != value:
             raise ValueError(f"{key!r} is given twice")
+        fields[key] = value
     return fields
 
 

@@ -199,6 +199,16 @@ def _likeliest_cause(verdict: Verdict) -> Finding | None:
     return next(decisive, None)
 
 
+def _compact(verdict: Verdict) -> dict[str, Any]:
+    """Checks are most of the record's bytes, and half of their fields are empty."""
+    plain = verdict.to_dict()
+    plain["checks"] = [
+        {name: value for name, value in check.items() if value is not None}
+        for check in plain["checks"]
+    ]
+    return plain
+
+
 def _is_overtaken(connection: sa.Connection, stored: StoredVerdict) -> bool:
     # Looking at an old window again says nothing about the present.
     if stored.kind == "window":
@@ -233,7 +243,7 @@ def _append(
         settings=subject.settings.to_dict(),
         policy=subject.policy.to_dict(),
         evidence={"format": FORMAT, "seed": subject.seed, **asdict(evidence)},
-        verdict=verdict.to_dict(),
+        verdict=_compact(verdict),
     )
     for position, finding in enumerate(verdict.findings, start=1):
         shared = {name: value for name, value in vars(finding).items() if name in findings.c}
