@@ -195,6 +195,15 @@ _CHECKS = (
         adaptive=True,
     ),
     Check(
+        "outcome_shift",
+        "Change in how far outcomes lie above or below the predictions, on average",
+        warn=0.1,
+        fail=0.2,
+        stage="window",
+        per_feature=False,
+        adaptive=True,
+    ),
+    Check(
         "window_score_drop",
         "Loss of score on fresh labelled rows, as a share of the lead over a constant prediction",
         warn=0.05,

@@ -9,15 +9,15 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from whydrift.explainers.arrays import Floats
 from whydrift.explainers.errors import InputError
+from whydrift.explainers.tables import listing
 from whydrift.monitoring.gate.plain import digest_of, fields_of
+from whydrift.monitoring.gate.regions import Regions
 from whydrift.monitoring.gate.settings import METHOD_VERSION, Settings
 
 FORMAT = 1
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +27,18 @@ class Effect:
     Attributes:
         values: Bin edges or level names. A last None stands for missing.
         effect, lower, upper: The curve and its band, (points, outputs).
-        count: The rows behind each point.
+        count: The rows at each level, or in the bin that ends at each edge.
+        weight: The share of all rows that each point stands for.
         replicates: Bootstrap curves, (replicates, points, outputs).
     """
 
-    kind: Literal["numeric", "categorical"]
+    kind: Literal["numeric", "ordinal", "categorical"]
     values: list[Any]
     effect: Floats
     lower: Floats
     upper: Floats
     count: Floats
+    weight: Floats
     replicates: Floats
 
 
@@ -86,7 +88,8 @@ class Profile:
     ``importance_frame``, ``curve_frame`` and ``score_frame`` hold nothing per row.
 
     Attributes:
-        data: A digest of the table, with its labels, weights and segments.
+        data: A digest of the table's length, labels, weights and segments.
+        columns: A digest of each of the table's columns.
         dtypes: The kind of value that the model expects in each feature, where it says.
         path: How the predictions were computed, such as ``"trees"`` or ``"black box"``.
         segments: By name, such as ``"region = north"``.
@@ -98,6 +101,7 @@ class Profile:
     settings: Settings
     seed: int
     data: str
+    columns: dict[str, str]
     features: tuple[str, ...]
     dtypes: dict[str, str]
     task: str
@@ -106,16 +110,41 @@ class Profile:
     path: str
     overall: Measures
     predictions: Floats
-    regions: dict[str, Any]
+    regions: Regions
     segments: dict[str, Measures] = field(default_factory=dict)
     small_segments: dict[str, int] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
     method_version: int = METHOD_VERSION
 
     @property
+    def origin(self) -> dict[str, Any]:
+        """How, and on what, this was measured."""
+        return {
+            "method versions": self.method_version,
+            "settings": self.settings.digest(),
+            "seeds": self.seed,
+            "rows, labels, weights or segments": self.data,
+            "columns": self.columns,
+        }
+
+    @property
     def basis(self) -> str:
         """A digest that is equal for profiles measured in the same way on the same table."""
-        return digest_of([self.data, self.settings.digest(), self.seed, self.method_version])
+        return digest_of(self.origin)
+
+    def differs_from(self, origin: Mapping[str, Any]) -> str | None:
+        """What rules out a comparison with measures of another origin, if anything does.
+
+        Either table may have columns that the other lacks, as when a version adds a feature.
+        """
+        for part, own in self.origin.items():
+            if part != "columns" and origin[part] != own:
+                return part
+        shared = sorted(self.columns.keys() & origin["columns"].keys())
+        changed = [name for name in shared if self.columns[name] != origin["columns"][name]]
+        if changed:
+            return f"values of {listing(changed)}"
+        return None if shared else "columns"
 
     @property
     def rows(self) -> int:
@@ -223,6 +252,7 @@ class Profile:
             settings=Settings.from_dict(stored["settings"]),
             features=tuple(stored["features"]),
             outputs=tuple(stored["outputs"]),
+            regions=Regions(**stored["regions"]),
             overall=_measures(stored["overall"]),
             segments={name: _measures(part) for name, part in stored["segments"].items()},
         )

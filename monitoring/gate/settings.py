@@ -29,7 +29,7 @@ class Settings:
     """
 
     metric: str | None = None
-    scale: Literal["probability", "margin", "value"] | None = None
+    scale: Literal["probability", "margin", "value", "label"] | None = None
     positive: str | int | float | bool | None = None
     repeats: int = 5
     bins: int = 20
@@ -47,8 +47,8 @@ class Settings:
             value = getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise InputError(f"{name} must be a whole number of at least {least}: {value!r}.")
-        if self.scale not in (None, "probability", "margin", "value"):
-            raise InputError(f"scale must be probability, margin or value: {self.scale!r}.")
+        if self.scale not in (None, "probability", "margin", "value", "label"):
+            raise InputError(f"scale must be probability, margin, value or label: {self.scale!r}.")
         if hasattr(self.positive, "item"):  # a numpy label, as taken from classes_
             object.__setattr__(self, "positive", self.positive.item())  # type: ignore[union-attr]
         object.__setattr__(self, "extras", tuple(sorted(set(self.extras))))

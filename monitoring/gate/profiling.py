@@ -1,0 +1,201 @@
+"""Measure a model on a table, once, for every later comparison."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whydrift.explainers import Change, Curve, Predictor, a2d2e, ale, as_model, bind
+from whydrift.explainers import Importance as Shuffled
+from whydrift.explainers.arrays import Floats, Ints
+from whydrift.explainers.errors import InputError
+from whydrift.explainers.importance import Scoring
+from whydrift.explainers.metrics import scorer_for
+from whydrift.explainers.seeding import integers, permutations
+from whydrift.explainers.tables import listing
+from whydrift.monitoring.gate.profiles import Effect, Importance, Measures, Profile
+from whydrift.monitoring.gate.regions import measure_regions
+from whydrift.monitoring.gate.sample import Sample
+from whydrift.monitoring.gate.settings import Settings
+
+#: The bootstrap replicates that a profile keeps: enough for a standard error.
+REPLICATES = 40
+
+#: Optional measures by the name in ``Settings.extras``. Each gives plain data and arrays.
+EXTRAS: dict[str, Callable[[Predictor, Sample, Settings, int], Any]] = {}
+
+
+def profile(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    settings: Settings | None = None,
+    seed: int = 0,
+    *,
+    segments: Any = None,
+    weights: Any = None,
+) -> Profile:
+    """Measure what a model relies on, and how.
+
+    Parameters
+    ----------
+    model, X, y
+        A fitted model, and rows that it was not fitted on. Use the same rows for every version.
+        ``X`` may hold columns that the model does not use. Without ``y`` there is no score.
+    settings, seed
+        Profiles can be compared only if these agree.
+    segments
+        Columns, or names of columns of ``X``. Each of their levels is also measured alone.
+    weights
+        One weight per row, or a column's name, for the score and the importances.
+    """
+    settings = settings or Settings()
+    if unknown := set(settings.extras) - EXTRAS.keys():
+        raise InputError(f"There is no extra measure {listing(sorted(unknown))}. Leave it out.")
+    model = as_model(model, settings.scale, settings.positive)
+    whole = Sample.read(model, X, y, weights, segments)
+    parts = whole.segments()
+    sample = whole.capped(settings.max_rows, seed)
+    predictor = bind(model, sample.X, sample.target)
+    scoring = sample.scoring(predictor, settings.metric)
+    overall = _measure(predictor, scoring, settings, seed)
+    ranked = sorted(predictor.features, key=lambda name: (-overall.reliance[name].mean(), name))
+    return Profile(
+        settings=settings,
+        seed=int(seed),
+        data=sample.digest(),
+        columns=sample.column_digests(),
+        features=predictor.features,
+        dtypes=dict(predictor.model.dtypes),
+        task=predictor.model.task,
+        scale=predictor.model.scale,
+        outputs=predictor.outputs,
+        path=predictor.path,
+        overall=overall,
+        predictions=predictor.predictions,
+        regions=measure_regions(sample.named, ranked, *_row_values(predictor, scoring)),
+        segments={
+            name: _measure_segment(predictor, scoring, whole.take(rows), settings, seed)
+            for name, rows in parts.items()
+            if len(rows) >= settings.min_segment_rows
+        },
+        small_segments={
+            name: len(rows) for name, rows in parts.items() if len(rows) < settings.min_segment_rows
+        },
+        extras={name: EXTRAS[name](predictor, sample, settings, seed) for name in settings.extras},
+    )
+
+
+def _measure_segment(
+    overall: Predictor, scored: Scoring | None, rows: Sample, settings: Settings, seed: int
+) -> Measures:
+    sample = rows.capped(settings.max_rows, seed)
+    predictor = bind(overall.model, sample.X)
+    scoring = None
+    with suppress(InputError):  # A segment of one class, or without labels, has no score.
+        scoring = sample.scoring(predictor, scored.metric if scored else None)
+    return _measure(predictor, scoring, settings, seed)
+
+
+def _measure(
+    predictor: Predictor, scoring: Scoring | None, settings: Settings, seed: int
+) -> Measures:
+    rows = scoring.labels.rows if scoring else np.arange(len(predictor.frame))
+    own = predictor.predictions[rows]
+    reliance, scores = {}, []
+    answers = predictor.vary(_shuffles(predictor, rows, settings.repeats, seed), rows)
+    for name, answer in zip(predictor.features, answers, strict=True):
+        # Halved, so that it is the standard deviation of the feature's part in an additive model.
+        reliance[name] = np.sqrt(np.square(answer - own).mean(axis=1).sum(axis=1) / 2)
+        if scoring and scoring.predictor is predictor:
+            scores.append(scoring.scorer(answer))
+    if scoring and not scores:  # The curves are on margins, and the score on probabilities.
+        scores = [scoring.scores(_shuffles(predictor, rows, settings.repeats, seed))]
+    curves = {}
+    for method in (ale, a2d2e):
+        effects = method(predictor, predictor.frame, bins=settings.bins, seed=seed)
+        curves[effects.method] = {name: _effect(curve) for name, curve in effects.curves.items()}
+    return Measures(
+        rows=len(predictor.frame),
+        mean=predictor.predictions.mean(axis=0),
+        spread=predictor.predictions.std(axis=0),
+        reliance=reliance,
+        curves=curves,
+        importance=_importance(scoring, np.concatenate(scores), seed) if scoring else None,
+    )
+
+
+def _shuffles(predictor: Predictor, rows: Ints, repeats: int, seed: int) -> Iterator[Change]:
+    for name in predictor.features:
+        yield Change((name,), rows[permutations(repeats, len(rows), seed, "shuffle", name)])
+
+
+def _importance(scoring: Scoring, scores: Floats, seed: int) -> Importance:
+    names = scoring.predictor.features
+    raw = scoring.score - scores.reshape(len(names), -1)
+    found = Shuffled(names, raw, scoring.metric, scoring.score, "difference", 0, "")
+    return Importance(
+        metric=scoring.metric,
+        score=scoring.score,
+        chance=_chance_score(scoring),
+        score_replicates=_resampled_scores(scoring, seed),
+        raw=dict(zip(names, raw, strict=True)),
+        lower=dict(zip(names, found.lower.tolist(), strict=True)),
+        upper=dict(zip(names, found.upper.tolist(), strict=True)),
+    )
+
+
+def _chance_score(scoring: Scoring) -> float:
+    """The score of predicting the mean outcome for every row."""
+    labels = scoring.labels
+    mean = np.average(labels.truth, axis=0, weights=labels.weights)
+    return float(scoring.scorer(np.tile(mean, (1, len(labels.rows), 1)))[0])
+
+
+def _resampled_scores(scoring: Scoring, seed: int) -> Floats:
+    """A Bayesian bootstrap of the score. It reweighs rows, so a rare class is never lost."""
+    labels, steps = scoring.labels, 2**30
+    predictions = scoring.predictor.predictions[labels.rows][None]
+    scores = []
+    for replicate in range(REPLICATES):
+        weights = -np.log(
+            (integers(steps, len(labels.rows), seed, "score", replicate) + 0.5) / steps
+        )
+        if labels.weights is not None:
+            weights *= labels.weights
+        reweighed = replace(labels, weights=weights)
+        scorer = scorer_for(scoring.metric, reweighed, scoring.predictor.model.scale)
+        scores.append(scorer(predictions)[0])
+    return np.array(scores)
+
+
+def _effect(curve: Curve) -> Effect:
+    values = [
+        None if pd.isna(value) else value if isinstance(value, str | int | float) else str(value)
+        for value in pd.Series(curve.values, dtype=curve.values.dtype).tolist()
+    ]
+    return Effect(
+        kind=curve.kind,
+        values=values,
+        effect=curve.effect.copy(),
+        lower=curve.lower,
+        upper=curve.upper,
+        count=curve.count.astype(float),
+        weight=curve.weight,
+        replicates=curve.replicates[:REPLICATES].copy(),
+    )
+
+
+def _row_values(predictor: Predictor, scoring: Scoring | None) -> tuple[Floats, Floats, Floats]:
+    """Each row's prediction, the scatter of its outcome, and its error where that is known."""
+    predictions, scale = predictor.predictions, predictor.model.scale
+    error = np.zeros_like(predictions)
+    if scoring and scale != "margin":
+        labels = scoring.labels
+        error[labels.rows] = labels.truth - predictions[labels.rows]
+    if scale == "probability":
+        return predictions, predictions * (1 - predictions), error
+    return predictions, np.square(error), error
