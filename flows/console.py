@@ -137,7 +137,10 @@ def _print(console: Console, parts: Iterable[RenderableType]) -> None:
         if isinstance(part, str | Text):
             console.print(text(part), soft_wrap=True)
         else:
-            console.print(part)
+            with console.capture() as drawn:
+                console.print(part)
+            # Rich pads every line to the table's width, which makes logs and narrow windows wrap.
+            console.file.write(re.sub(r"(?m) +$", "", drawn.get()))
 
 
 def _as_json(value: object) -> str:

@@ -2,14 +2,15 @@
 
 import json
 import os
-import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
 
+from tests.support.stores import copy_mlflow_database
 from whydrift.flows import cli
 from whydrift.monitoring import telemetry
 
@@ -17,13 +18,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-def _forget_servers(environment):
-    for name in list(environment):
+def pytest_configure(config):
+    for name in list(os.environ):
         if name.startswith(("WHYDRIFT_", "MLFLOW_", "PREFECT_")) and name not in telemetry.SWITCHES:
-            del environment[name]
-
-
-_forget_servers(os.environ)
+            del os.environ[name]
+    prefect_home = TemporaryDirectory(ignore_cleanup_errors=True)
+    config.add_cleanup(prefect_home.cleanup)
+    os.environ["PREFECT_HOME"] = prefect_home.name
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +60,7 @@ def workspace(home, empty_mlflow_database):
     from whydrift.monitoring.workspace import Workspace
 
     home.mkdir(exist_ok=True)
-    shutil.copy(empty_mlflow_database, home / "mlflow.db")
+    copy_mlflow_database(empty_mlflow_database, home)
     with Workspace() as opened:
         yield opened
 

@@ -72,12 +72,13 @@ class Artifact:
         try:
             with self.connection.as_default():
                 return mlflow.pyfunc.load_model(str(self.folder), suppress_warnings=True)
-        except ModuleNotFoundError as error:
-            raise ModelError(
-                f"{self.label} cannot be loaded without the module {error.name}. Install the "
-                "model's requirements.txt beside whydrift."
-            ) from error
         except (Exception, SystemExit) as error:
+            cause = error.__cause__ or error  # MLflow wraps what a model's own code raises
+            if isinstance(cause, ModuleNotFoundError):
+                raise ModelError(
+                    f"{self.label} cannot be loaded without the module {cause.name}. Install the "
+                    "model's requirements.txt beside whydrift."
+                ) from error
             raise ModelError(
                 f"{self.label} cannot be loaded ({type(error).__name__}). Check that its files are "
                 f"whole, and that the libraries here match its requirements.txt. {DEBUG_HINT}"

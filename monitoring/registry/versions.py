@@ -17,6 +17,8 @@ from whydrift.monitoring.failures import DEBUG_HINT, without_secrets
 from whydrift.monitoring.registry.artifacts import Artifact
 from whydrift.monitoring.registry.connection import Connection, NotFoundError
 
+PAGE = 1000
+
 
 @dataclass(frozen=True)
 class ModelVersion:
@@ -142,10 +144,10 @@ class Registry:
 
 
 def all_pages(search: Callable[..., Any], **arguments: Any) -> list[Any]:
-    page = search(max_results=1000, **arguments)
+    page = search(max_results=PAGE, **arguments)
     found = list(page)
     while page.token:
-        page = search(max_results=1000, page_token=page.token, **arguments)
+        page = search(max_results=PAGE, page_token=page.token, **arguments)
         found += page
     return found
 
