@@ -60,9 +60,11 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> I
         yield pending.popleft().result()
 
 
-def in_blocks(function: Callable[[int, int], object], total: int, block: int) -> None:
-    """Call ``function(start, stop)`` on whole blocks of ``range(total)``, over the threads."""
-    blocks = -(-total // block)
-    share = block * max(1, -(-blocks // (4 * thread_count())))
+def in_blocks(
+    function: Callable[[int, int], object], total: int, block: int, most: int | None = None
+) -> None:
+    """Call ``function(start, stop)`` over the threads, on whole blocks, about ``most`` at a time."""
+    blocks = -(-total // (block * 2 * thread_count()))
+    share = block * max(1, min(blocks, (most or total) // block))
     starts = range(0, total, share)
     deque(parallel_map(lambda start: function(start, min(start + share, total)), starts), 0)

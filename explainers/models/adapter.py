@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pandas as pd
@@ -43,6 +44,11 @@ class Adapter(ABC):
     def additive(self) -> "Additive | None":
         """The model as a sum of trees or linear terms, if it is one."""
         return None
+
+    @cached_property
+    def structure(self) -> "Additive | None":
+        """``additive``, read once however many tables the model is bound to."""
+        return self.additive()
 
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The model's columns, in its order and with the types it needs. This is done once."""

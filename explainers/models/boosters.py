@@ -98,7 +98,8 @@ class XGBoostAdapter(BoosterAdapter):
         best = self.booster.attr("best_iteration") if self.is_estimator else None
         missing = self.source.missing if self.is_estimator else None
         rounds = None if best is None else int(best) + 1
-        return read_xgboost(self.booster, rounds, np.nan if missing is None else missing)
+        missing = np.nan if missing is None else missing
+        return read_xgboost(self.booster, rounds, missing, self.categories)
 
 
 class LightGBMAdapter(BoosterAdapter):

@@ -50,6 +50,8 @@ class Predictor(ABC):
 
     #: How answers are computed: "black box", "trees" or "linear", perhaps after "pipeline, ".
     path: str
+    #: How far, relative to the largest prediction, rounding may put it from the model's own.
+    tolerance = 2e-5
 
     def __init__(self, model: Model, frame: pd.DataFrame) -> None:
         self.model = model

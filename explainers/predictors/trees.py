@@ -1,0 +1,147 @@
+"""Answers for a tree ensemble, from whichever kernel suits its size."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..models import Model
+from ..parallel import in_blocks, parallel_map
+from ..trees import walk
+from ..trees.form import TreeEnsemble
+from ..trees.program import JUMP, compile_jumps
+from ..trees.states import bind_trees
+from ..trees.sweep import LANES, sweep
+from .base import MEMORY_BUDGET, Change, batched
+from .inputs import Inputs
+from .summing import SummingPredictor, exact_unit
+
+MOST_SWEPT_STATES = 100_000
+WALKED_ROWS = 8192
+WALKED_QUESTIONS = 2**17
+
+
+class TreePredictor(SummingPredictor):
+    def __init__(
+        self, model: Model, frame: pd.DataFrame, inputs: Inputs, form: TreeEnsemble
+    ) -> None:
+        super().__init__(model, frame, form)
+        self.path = inputs.path("trees")
+        self.trees = trees = bind_trees(form, inputs.data, inputs.owners, frame.shape)
+        self.divisor = form.divisor
+        self.tolerance = 2e-5 if form.single_precision else 1e-9
+        self.tree_outputs = form.outputs.astype(np.int32)
+        values = form.value.T.take(trees.source, axis=1) * trees.is_leaf
+        largest = np.maximum.reduceat(np.abs(values).max(axis=0), trees.starts[:-1])
+        # A bit is spared for the difference of two sums.
+        bits, dtype = (30, np.int32) if form.single_precision else (51, np.int64)
+        self.unit = exact_unit(1.001 * np.bincount(self.tree_outputs, largest).max(), bits)
+        #: (width, nodes), in multiples of ``unit``.
+        self.leaves = np.rint(values / self.unit).astype(dtype, order="C")
+        self.mean_nodes = len(trees.splits) / len(self.tree_outputs)
+        largest_tree = np.diff(trees.starts).max()
+        self.fits_lanes = max(trees.state_counts.max(), largest_tree) <= walk.MOST_SCANNED_STATES
+
+    @cached_property
+    def own_sums(self) -> Floats:
+        return self.sums_of_states(self.trees.states)
+
+    def sums(self, donors: Ints) -> Floats:
+        states = np.empty(donors.shape, np.int32)
+        for own, given, out in zip(self.trees.states, donors, states, strict=True):
+            own.take(given, out=out, mode="clip")
+        return self.sums_of_states(states)
+
+    def sums_of_states(self, states: Ints) -> Floats:
+        """The sums (rows, outputs) for rows given as their states (features, rows)."""
+        trees, rows = self.trees, states.shape[1]
+        sums = np.zeros((rows, len(self.additive.intercept)))
+        nodes = (trees.starts, trees.splits, trees.members)
+        values = (self.tree_outputs, self.leaves)
+        if self.fits_lanes and self.mean_nodes <= walk.MOST_SCANNED_NODES:
+            scan = partial(walk.scan_sums, *nodes, trees.state_counts, *values, states)
+            in_blocks(lambda start, stop: scan(start, stop, sums), rows, walk.BLOCK)
+        else:
+            follow = partial(walk.walk_sums, *nodes, *values, np.ascontiguousarray(states.T))
+            in_blocks(lambda start, stop: follow(start, stop, sums), rows, walk.BLOCK, WALKED_ROWS)
+        return sums
+
+    def distinct_rows(self, position: int) -> Ints:
+        rows = np.empty(self.trees.state_counts[position], np.int32)
+        rows[self.trees.states[position]] = np.arange(len(self.frame))
+        return rows
+
+    def _vary(self, changes: Iterable[Change], rows: Ints) -> Iterator[Floats]:
+        # An answer takes eight bytes per output, and its donor is held twice.
+        limit = MEMORY_BUDGET // (8 * len(self.additive.intercept) + 8)
+        for single, run in groupby(changes, lambda change: len(change.features) == 1):
+            if not single:
+                yield from super()._vary(run, rows)
+                continue
+            for batch in batched(run, lambda change: change.donors.size, limit):
+                yield from self._vary_each(batch, rows.astype(np.int32))
+
+    def _vary_each(self, batch: list[Change], rows: Ints) -> Iterator[Floats]:
+        """One pass over the trees answers all the one-feature changes of a batch."""
+        positions = np.array([self.positions[change.features[0]] for change in batch], np.int32)
+        order = np.argsort(positions, kind="stable")
+        sizes = np.array([len(change.donors) for change in batch])
+        features = np.repeat(positions[order], sizes[order])
+        donors = np.empty((len(features), len(rows)), np.int32)
+        np.concatenate([batch[k].donors for k in order], out=donors)
+        batch.clear()
+        find_gains = self._sweep if self._prefers_sweep(features, len(rows)) else self._walk
+        gains = find_gains(rows, features, donors)
+        del donors
+        own = self.own_sums[rows]
+        ends = np.cumsum(sizes[order])[np.argsort(order)]
+        parts = (gains[end - size : end] for end, size in zip(ends, sizes, strict=True))
+        return parallel_map(lambda part: self.respond(np.add(part, own, order="C")), parts)
+
+    def _prefers_sweep(self, features: Ints, rows: int) -> bool:
+        """Compare rough costs for one row and one tree, in cycles."""
+        if not self.fits_lanes or self.trees.state_counts.sum() > MOST_SWEPT_STATES:
+            return False
+        steps = self.mean_nodes * len(self.leaves)
+        sweeping = steps * (self.leaves.itemsize / 8 + 300 / rows)
+        depth = np.log2(self.mean_nodes + 1)
+        per_feature = len(features) / len(self.features)
+        return bool(sweeping < depth * (25 + per_feature * (5 + depth)))
+
+    def _sweep(self, rows: Ints, features: Ints, donors: Ints) -> Floats:
+        trees = self.trees
+        counts = np.where(np.bincount(features, None, len(self.features)), trees.state_counts, 0)
+        first_jump = np.where(counts, np.cumsum(counts) - counts, -1).astype(np.int32)
+        gains = np.empty((len(self.additive.intercept), *donors.shape))
+        for output, gain in enumerate(gains):
+            column = output if len(self.leaves) > 1 else 0
+            adding = np.flatnonzero(self.tree_outputs == output - column)
+            program = compile_jumps(
+                trees.starts, trees.splits, trees.members, adding, self.leaves[column],
+                trees.state_counts, first_jump,
+            )  # fmt: skip
+            slots = int(program[program[:, 0] != JUMP, 1].max(initial=2)) + 1
+            run = partial(
+                sweep, program, slots, trees.splits, trees.members, trees.state_counts,
+                first_jump, trees.states, rows, features, donors, gains=gain,
+            )  # fmt: skip
+            in_blocks(run, len(rows), LANES)
+        return gains.transpose(1, 2, 0)
+
+    def _walk(self, rows: Ints, features: Ints, donors: Ints) -> Floats:
+        trees = self.trees
+        first_asked = np.searchsorted(features, np.arange(len(self.features) + 1))
+        gains = np.zeros((len(rows), len(features), len(self.additive.intercept)))
+
+        def run(start: int, stop: int) -> None:
+            asked = trees.states[features[:, None], donors[:, start:stop]].T.copy()
+            walk.walk_changes(
+                trees.starts, trees.splits, trees.members, self.tree_outputs, self.leaves,
+                trees.states[:, rows[start:stop]].T.copy(), asked, first_asked, gains[start:stop],
+            )  # fmt: skip
+
+        in_blocks(run, len(rows), 64, WALKED_QUESTIONS // len(features))
+        return gains.transpose(1, 0, 2)

@@ -1,0 +1,77 @@
+"""Run compiled trees over blocks of rows, and look every question up in the rows' curves."""
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..parallel import kernel
+from .program import GATE, PICK, TEST
+from .states import FEATURE, LOW, SPAN
+from .walk import mark_inside, unsigned
+
+#: The rows that are handled together: few enough for a tree's slots to stay in the cache.
+LANES = 128
+
+
+@kernel
+def sweep(
+    program: Ints, slots: int, splits: Ints, members: Array, counts: Ints, first_jump: Ints,
+    states: Ints, rows: Ints, features: Ints, donors: Ints, start: int, stop: int, gains: Floats,
+) -> None:  # fmt: skip
+    """Fill ``gains[:, start:stop]`` with what each question changes in each row's sum.
+
+    Question ``q`` gives ``rows[i]`` the state that ``donors[q, i]`` has in ``features[q]``.
+    """
+    block = np.zeros((len(states), LANES), np.int16)
+    masks = np.full((slots, LANES), -1, np.int8)
+    values = np.zeros((slots, LANES), program.dtype)
+    curves = np.zeros(((first_jump + counts).max(), LANES), program.dtype)
+    for first in range(start, stop, LANES):
+        size = min(LANES, stop - first)
+        for feature in range(len(states)):
+            for i in range(size):
+                block[feature, i] = states[feature, unsigned(rows[unsigned(first + i)])]
+        curves[:] = 0
+        _run(program, splits, members, counts, block, masks, values, curves)
+        for state in range(1, len(curves)):
+            below, curve = curves[state - 1], curves[state]
+            for i in range(LANES):
+                curve[i] += below[i]
+        own, gain = values[1], values[2]
+        for q, feature in enumerate(features):
+            offset = first_jump[feature]
+            if q == 0 or feature != features[q - 1]:
+                for i in range(size):
+                    own[i] = curves[unsigned(offset + block[feature, i]), i]
+            for i in range(size):
+                state = states[feature, unsigned(donors[q, unsigned(first + i)])]
+                gain[i] = curves[unsigned(offset + state), i] - own[i]  # Overflow cancels here.
+                gains[q, unsigned(first + i)] = gain[i]
+
+
+@kernel
+def _run(
+    program: Ints, splits: Ints, members: Array, counts: Ints,
+    block: Ints, masks: Ints, values: Ints, jumps: Ints,
+) -> None:  # fmt: skip
+    for step in range(len(program)):
+        kind, target, mask = (
+            program[step, 0],
+            unsigned(program[step, 1]),
+            unsigned(program[step, 2]),
+        )
+        a, b = unsigned(program[step, 3]), unsigned(program[step, 4])
+        a_plus, b_plus = program[step, 5], program[step, 6]
+        if kind == TEST:
+            feature = unsigned(splits[a, FEATURE])
+            low, span = splits[a, LOW], splits[a, SPAN]
+            mark_inside(low, span, members, counts[feature], block[feature], masks[target], LANES)
+        elif kind == GATE:
+            for i in range(LANES):
+                masks[target, i] = masks[mask, i] & (masks[a, i] ^ np.int8(b))
+        elif kind == PICK:
+            for i in range(LANES):
+                outside, inside = values[a, i] + a_plus, values[b, i] + b_plus
+                values[target, i] = outside + ((inside - outside) & masks[mask, i])
+        else:
+            for i in range(LANES):
+                jumps[target, i] += (values[b, i] - values[a, i] + b_plus - a_plus) & masks[mask, i]

@@ -1,0 +1,180 @@
+"""Kernels that send rows down the trees, without a branch that depends on the data."""
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..parallel import inline, kernel
+from .states import CHILD, FEATURE, LISTED, LOW, SPAN, is_inside
+
+#: The rows that are handled together.
+BLOCK = 512
+#: Up to this many nodes, it is faster to try every split on all rows than to follow each row.
+MOST_SCANNED_NODES = 800
+MOST_SCANNED_STATES = 2**15 - 1
+SMALL_SET = 32
+
+unsigned = np.uint32
+
+
+@inline
+def mark_inside(
+    low: int, span: int, members: Array, count: int, states: Array, marks: Array, rows: int
+) -> None:
+    """Set ``marks`` to -1 for the rows inside a split, and to 0 for the others."""
+    if span != LISTED:
+        first, width = np.int16(low), np.uint16(span)
+        for i in range(rows):
+            marks[i] = -np.int16(np.uint16(states[i] - first) < width)
+    elif count <= SMALL_SET:
+        bits = unsigned(0)
+        for state in range(count):
+            bits = unsigned(bits | members[low + state] << state)
+        for i in range(rows):
+            marks[i] = -np.int16(unsigned(bits >> unsigned(states[i] & 31)) & 1)
+    else:
+        for i in range(rows):
+            marks[i] = -np.int16(members[unsigned(low + states[i])])
+
+
+@inline
+def _scan(
+    splits: Ints, members: Array, counts: Ints, root: int, end: int, states: Ints, at: Ints
+) -> None:
+    """Try each split in turn, and move on the rows that are at it. This runs in SIMD lanes."""
+    rows = len(at)
+    marks = states[-1]
+    for i in range(rows):
+        at[i] = 0
+    for node in range(root, end):
+        feature, low, span, child = splits[node]
+        if child == node:
+            continue
+        here, below, row = np.int16(node - root), np.int16(child - root), states[feature]
+        if span == LISTED:
+            mark_inside(low, span, members, counts[feature], row, marks, rows)
+            for i in range(rows):
+                at[i] = np.int16(below - marks[i]) if at[i] == here else at[i]
+        else:
+            first, width = np.int16(low), np.uint16(span)
+            for i in range(rows):
+                step = np.int16(below + (np.uint16(row[i] - first) < width))
+                at[i] = step if at[i] == here else at[i]
+
+
+@inline
+def _descend(
+    splits: Ints, members: Array, states: Ints, walkers: Ints, active: Ints, count: int
+) -> None:
+    """Take the first ``count`` walkers to their leaves, one step each in turn.
+
+    A walker is (node, where its row starts in ``states``, a changed feature, that feature's
+    state). Interleaving them hides the wait for memory.
+    """
+    for k in range(count):
+        active[k] = k
+    while count:
+        kept = unsigned(0)
+        for k in range(count):
+            w = unsigned(active[k])
+            node = unsigned(walkers[w, 0])
+            feature = splits[node, FEATURE]
+            own, changed = states[unsigned(walkers[w, 1] + feature)], walkers[w, 3]
+            state = own + (changed - own) * (feature == walkers[w, 2])
+            inside = is_inside(splits[node, LOW], splits[node, SPAN], members, state)
+            walkers[w, 0] = splits[node, CHILD] + inside
+            active[kept] = w
+            kept = unsigned(kept + (splits[node, CHILD] != node))
+        count = int(kept)
+
+
+@kernel
+def scan_sums(
+    starts: Ints, splits: Ints, members: Array, counts: Ints, outputs: Ints, leaves: Ints,
+    states: Ints, start: int, stop: int, sums: Floats,
+) -> None:  # fmt: skip
+    """Fill ``sums[start:stop]`` for small trees, from states of shape (features, rows)."""
+    block = np.zeros((len(states) + 1, BLOCK), np.int16)
+    at = np.zeros(BLOCK, np.int16)
+    for first in range(start, stop, BLOCK):
+        rows = min(BLOCK, stop - first)
+        for feature in range(len(states)):
+            for i in range(rows):
+                block[feature, i] = states[feature, unsigned(first + i)]
+        totals = np.zeros((sums.shape[1], BLOCK), leaves.dtype)
+        for tree, output in enumerate(outputs):
+            _scan(splits, members, counts, starts[tree], starts[tree + 1], block, at[:rows])
+            for k in range(len(leaves)):
+                values, total = leaves[k, starts[tree] :], totals[output + k]
+                for i in range(rows):
+                    total[i] += values[np.uint16(at[i])]
+        for i in range(rows):
+            for output in range(len(totals)):
+                sums[first + i, output] = totals[output, i]
+
+
+@kernel
+def walk_sums(
+    starts: Ints, splits: Ints, members: Array, outputs: Ints, leaves: Ints,
+    states: Ints, start: int, stop: int, sums: Floats,
+) -> None:  # fmt: skip
+    """Fill ``sums[start:stop]`` for trees of any size, from states of shape (rows, features)."""
+    rows = stop - start
+    walkers, active = np.full((rows, 4), -1, np.int32), np.empty(rows, np.int32)
+    flat, totals = states[start:stop].reshape(-1), sums[start:stop]
+    for i in range(rows):
+        walkers[i, 1] = i * states.shape[1]
+    for tree, output in enumerate(outputs):
+        for i in range(rows):
+            walkers[i, 0] = starts[tree]
+        _descend(splits, members, flat, walkers, active, rows)
+        for k in range(len(leaves)):
+            for i in range(rows):
+                totals[i, output + k] += leaves[k, unsigned(walkers[i, 0])]
+
+
+@kernel
+def walk_changes(
+    starts: Ints, splits: Ints, members: Array, outputs: Ints, leaves: Ints,
+    states: Ints, asked: Ints, first_asked: Ints, gains: Floats,
+) -> None:  # fmt: skip
+    """Add to ``gains`` (rows, questions, outputs) what each question changes in each row's sum.
+
+    ``asked`` is (rows, questions): new states, those of feature ``j`` from ``first_asked[j]`` on.
+    Only a question that leaves the row's own path is walked, and only from where it leaves.
+    """
+    rows, questions = asked.shape
+    features = states.shape[1]
+    flat = states.reshape(-1)
+    capacity = 2048 + questions
+    walkers, active = np.empty((capacity, 4), np.int32), np.empty(capacity, np.int32)
+    origins = np.empty((capacity, 3), np.int32)
+    left_by = np.full(questions, -1, np.int64)
+    for tree, output in enumerate(outputs):
+        count = 0
+        for row in range(rows):
+            node, since, visit = starts[tree], count, tree * rows + row
+            while splits[node, CHILD] != node:
+                feature, low, span, child = splits[node]
+                side = is_inside(low, span, members, states[row, feature])
+                for question in range(unsigned(first_asked[feature]), first_asked[feature + 1]):
+                    q, w = unsigned(question), unsigned(count)
+                    state = asked[row, q]
+                    leaves_here = (is_inside(low, span, members, state) != side) & (
+                        left_by[q] != visit
+                    )
+                    left_by[q] += (visit - left_by[q]) * leaves_here
+                    walkers[w, 0], walkers[w, 2], walkers[w, 3] = child + 1 - side, feature, state
+                    origins[w, 1] = q
+                    count += leaves_here
+                node = child + side
+            for k in range(since, count):
+                walkers[k, 1], origins[k, 0], origins[k, 2] = row * features, row, node
+            if count + questions >= capacity or row == rows - 1:
+                _descend(splits, members, flat, walkers, active, count)
+                for k in range(len(leaves)):
+                    for j in range(count):
+                        gain = (
+                            leaves[k, unsigned(walkers[j, 0])] - leaves[k, unsigned(origins[j, 2])]
+                        )
+                        gains[unsigned(origins[j, 0]), unsigned(origins[j, 1]), output + k] += gain
+                count = 0
