@@ -1,0 +1,1 @@
+"""Drawing from plain arrays, with matplotlib's object API and none of its global state."""

@@ -1,0 +1,162 @@
+"""Two versions' effect curves, overlaid."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from whydrift.explainers.plots import marks, style
+from whydrift.monitoring.gate.profiles import Effect, Profile
+from whydrift.monitoring.gate.verdict import Verdict
+from whydrift.monitoring.plots import focus
+
+METHODS = {"ale": "ALE", "a2d2e": "A2D2E, cell mode"}
+_WIDTH, _HEIGHT, _HEAD = 3.3, 2.3, 0.8
+_MOST_LEVELS = 8
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """One feature's curves on common points, for the output in which they differ most."""
+
+    feature: str
+    numeric: bool
+    values: list[Any]
+    count: marks.Floats
+    series: list[marks.Series]
+    output: str
+    note: str
+
+
+def curves_figure(
+    baseline: Profile | None,
+    candidate: Profile,
+    verdict: Verdict | None = None,
+    *,
+    names: tuple[str, str] = focus.NAMES,
+    features: Sequence[str] | None = None,
+    method: str = "ale",
+    most: int = 6,
+) -> Figure:
+    """A panel for each of ``features``; by default for the ``most`` that matter."""
+    every = focus.by_interest(baseline, candidate, verdict)
+    found = (overlay(baseline, candidate, name, method) for name in features or every[:most])
+    panels = [panel for panel in found if panel]
+    columns = 2 if len(panels) in (0, 1, 2, 4) else 3
+    figure = style.new_figure(
+        _WIDTH * columns + 0.1, _HEAD + _HEIGHT * math.ceil(len(panels) / columns)
+    )
+    flags = focus.flags(verdict)
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        _draw(figure, _WIDTH * column, _HEAD + _HEIGHT * row, panel, flags.get(panel.feature))
+
+    part = f" ({len(panels)} of {len(every):,} features)" if len(panels) < len(every) else ""
+    title = f"Effect on {explained(candidate)}{part}"
+    how = f"{METHODS.get(method, method)}, with 95% bands. Grey bars show where the rows are."
+    style.write(figure, 0.12, 0.26, title, size=style.TITLE, bold=True)
+    style.write(figure, 0.12, 0.46, how, size=style.SMALL, colour=style.MUTED)
+    key = [(names[0], style.BEFORE), (names[1], style.AFTER)]
+    style.write_key(figure, 0.12, 0.7, key if baseline else key[1:])
+    return figure
+
+
+def curve_figure(panel: Overlay, status: str | None = None) -> Figure:
+    """One panel alone, for pages that lay panels out themselves."""
+    figure = style.new_figure(_WIDTH, _HEIGHT)
+    _draw(figure, 0, 0, panel, status)
+    return figure
+
+
+def explained(profile: Profile) -> str:
+    """What the curves are curves of, such as "the probability of class 1"."""
+    if profile.task == "regression":
+        return "the predicted margin" if profile.scale == "margin" else "the prediction"
+    which = f"class {profile.outputs[0]}" if len(profile.outputs) == 1 else "each class"
+    return f"the {profile.scale} of {which}"
+
+
+def overlay(
+    baseline: Profile | None, candidate: Profile, feature: str, method: str = "ale"
+) -> Overlay | None:
+    """None if neither version has a curve for the feature."""
+    curves = [
+        (profile, curve, look)
+        for profile, look in ((baseline, style.BEFORE), (candidate, style.AFTER))
+        if profile and (curve := profile.overall.curves.get(method, {}).get(feature))
+    ]
+    if not curves:
+        return None
+    newest, shape, look = curves[-1]
+    notes = []
+    if baseline and len(curves) == 1:
+        notes.append("no longer used" if look is style.BEFORE else "new")
+    elif curves[0][1].kind != shape.kind or curves[0][0].outputs != newest.outputs:
+        curves, notes = curves[1:], ["not comparable with the baseline"]
+
+    aligned = [_align(curve, shape) for _, curve, _ in curves]
+    change = np.nan_to_num(aligned[-1][0] - aligned[0][0] if len(aligned) > 1 else aligned[0][0])
+    weighted = shape.count[:, None] * change**2
+    output = int(weighted.sum(axis=0).argmax())
+    if len(newest.outputs) > 1:
+        notes.append(f"class {newest.outputs[output]}")
+
+    points = np.arange(len(shape.values))
+    if shape.kind != "numeric" and len(points) > _MOST_LEVELS:
+        changed = np.argsort(-weighted[:, output], kind="stable")[: _MOST_LEVELS // 2]
+        common = [p for p in np.argsort(-shape.count, kind="stable") if p not in changed]
+        notes.append(f"{_MOST_LEVELS} of {len(points):,} levels")
+        points = np.sort([*changed, *common][:_MOST_LEVELS])
+    series = [
+        marks.Series(effect[:, output], lower[:, output], upper[:, output], look).take(points)
+        for (effect, lower, upper), (_, _, look) in zip(aligned, curves, strict=True)
+    ]
+    values = [shape.values[point] for point in points]
+    numeric, name = shape.kind == "numeric", newest.outputs[output]
+    return Overlay(feature, numeric, values, shape.count[points], series, name, ", ".join(notes))
+
+
+def _align(curve: Effect, shape: Effect) -> marks.Floats:
+    """A curve's effect, lower and upper at another's points, NaN where it has none."""
+    stacked = np.stack([curve.effect, curve.lower, curve.upper])
+    rows = {value: row for row, value in enumerate(curve.values)}
+    aligned = np.full((3, *shape.effect.shape), np.nan)
+    for point, value in enumerate(shape.values):
+        if value in rows:
+            aligned[:, point] = stacked[:, rows[value]]
+    edges = [value for value in curve.values if value is not None]
+    if curve.kind == "numeric" and edges and curve.values != shape.values:
+        wanted = [value for value in shape.values if value is not None]
+        aligned[:, : len(wanted)] = np.apply_along_axis(
+            lambda line: np.interp(wanted, edges, line), 1, stacked[:, : len(edges)]
+        )
+    return aligned
+
+
+def _draw(figure: Figure, left: float, top: float, panel: Overlay, status: str | None) -> None:
+    room = _WIDTH - (0.9 if status else 0.3)
+    style.write(figure, left + 0.12, top + 0.22, panel.feature, width=room, bold=True)
+    if status:
+        colour = focus.STATUS_COLOURS.get(status, style.MUTED)
+        mark: dict[str, Any] = {"width": 1, "size": 7, "align": "right", "bold": True}
+        style.write(figure, left + _WIDTH - 0.15, top + 0.22, status.upper(), colour=colour, **mark)
+    if panel.note:
+        style.write(
+            figure, left + 0.12, top + 0.37, panel.note, width=room, size=7.5, colour=style.MUTED
+        )
+
+    margin, head = 0.62, 0.46 if panel.note else 0.36
+    if not panel.numeric:
+        spelled = ("(missing)" if value is None else value for value in panel.values)
+        labels = [style.label(value, 1.3, style.SMALL) for value in spelled]
+        margin = max(margin, *(style.text_width(text, style.SMALL) + 0.2 for text in labels))
+    axes = style.new_axes(
+        figure, left + margin, top + head, _WIDTH - margin - 0.2, _HEIGHT - head - 0.33
+    )
+    if panel.numeric:
+        marks.numeric_effects(axes, panel.values, panel.count, panel.series)
+    else:
+        marks.level_effects(axes, labels, panel.count, panel.series)
