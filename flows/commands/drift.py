@@ -22,7 +22,7 @@ def command(
         typer.Option(metavar="COLUMN", help="Split the rows by this; by default the snapshot's."),
     ] = None,
     every: Annotated[
-        str | None, typer.Option(metavar="PERIOD", help="The length of a window: D, W, M, Q or Y.")
+        str | None, typer.Option(metavar="PERIOD", help="Hour, day, week, month, quarter or year.")
     ] = None,
     plot: Plot = None,
     overrides: Overrides = None,

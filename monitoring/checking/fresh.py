@@ -14,9 +14,10 @@ from whydrift.monitoring.checking.measuring import Bench, current_snapshot_hash
 from whydrift.monitoring.checking.recording import decide, open_case
 from whydrift.monitoring.checking.steps import Runner, directly
 from whydrift.monitoring.gate.plain import digest_of
+from whydrift.monitoring.gate.series import window_series
 from whydrift.monitoring.gate.settings import Settings
 from whydrift.monitoring.gate.verdict import Verdict
-from whydrift.monitoring.gate.windows import compare_windows, window_series
+from whydrift.monitoring.gate.windows import compare_windows
 from whydrift.monitoring.record import StoredVerdict, Subject
 from whydrift.monitoring.registry.artifacts import Artifact
 from whydrift.monitoring.registry.versions import ModelVersion

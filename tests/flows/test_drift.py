@@ -46,13 +46,15 @@ def test_a_series_shows_drift_that_has_just_begun(loans, whydrift, fresh):
     count = len(lending.table().training)
     months = pd.date_range("2026-01-01", periods=14, freq="MS").repeat(count // 14 + 1)[:count]
     file = fresh("year.csv", int((months < months[-1]).sum()), labels=False, issued=months)
-    result = whydrift("drift", MODEL, file, "--time", "issued", "--every", "M", "--json")
+    result = whydrift("drift", MODEL, file, "--time", "issued", "--every", "month", "--json")
     assert (result.code, result.json["version"]) == (1, 2)
     windows = result.json["windows"]
     assert [window["status"] == "fail" for window in windows] == [False] * 13 + [True]
     assert sum(window["rows"] for window in windows) == count
     assert Path(result.json["plot"]).read_bytes().startswith(b"\x89PNG")
-    assert "2027-02-01" in whydrift("drift", MODEL, file, "--time", "issued", "--every", "M").out
+    assert (
+        "2027-02-01" in whydrift("drift", MODEL, file, "--time", "issued", "--every", "month").out
+    )
 
 
 def test_a_window_that_lacks_a_feature_never_passes(loans, whydrift, tmp_path):
