@@ -25,7 +25,7 @@ Reason = Annotated[str, typer.Option(help="Why. It is kept in the record.")]
 
 @app.command("list")
 def list_(model: Model = None, as_json: Json = False) -> None:
-    """Show the limits in force: those that were set, then the built-in ones."""
+    """Show the limits in force, the built-in ones last."""
     from whydrift.monitoring.gate.catalogue import CHECKS
     from whydrift.monitoring.gate.policy import default_rule
     from whydrift.monitoring.workspace import Workspace

@@ -2,6 +2,8 @@
 
 from whydrift.monitoring.record import Alert
 
+# PagerDuty takes 1,024 characters in all, and the alert's id comes last.
+_LONGEST_CAUSE = 500
 _HEADLINES = {
     "failed": "is blocked",
     "drift": "has drifted on fresh data",
@@ -17,10 +19,11 @@ def title(alert: Alert) -> str:
 
 
 def body(alert: Alert) -> str:
+    cause = alert.message
     lines = {
         "Model": alert.model,
         "Version": alert.version,
-        "Cause": alert.message,
+        "Cause": cause if len(cause) <= _LONGEST_CAUSE else f"{cause[:_LONGEST_CAUSE]}...",
         "Next step": alert.next_step,
         "MLflow run": alert.run_url or alert.run_id,
         "Alert": alert.id,

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, ValidationError, create_model
 
 from whydrift.explainers.errors import InputError
 from whydrift.monitoring.gate.plain import fields_of
@@ -16,19 +16,16 @@ FORMAT = 1
 MAX_BYTES = 10_000_000
 
 
-class _Item(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    model: str | None = Field(None, min_length=1)
-    check: str
-    feature: str | None = Field(None, min_length=1)
-    warn: float | None = None
-    fail: float | None = None
-    adaptive: bool = False
-    top_k: int | None = None
-    direction: Literal["increasing", "decreasing"] | None = None
-    low: float | None = None
-    high: float | None = None
+# A rule's own fields and a model, with their types enforced and no others allowed.
+_RULE_FIELDS: dict[str, Any] = {
+    name: (kind, getattr(Rule, name, ...)) for name, kind in get_type_hints(Rule).items()
+}
+_Item = create_model(
+    "Threshold",
+    __config__=ConfigDict(extra="forbid", strict=True),
+    model=(str | None, None),
+    **_RULE_FIELDS,
+)
 
 
 def export_thresholds(thresholds: Iterable[Threshold]) -> dict[str, Any]:

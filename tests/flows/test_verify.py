@@ -1,4 +1,4 @@
-"""verify and approve, after real checks on a real MLflow."""
+"""verify, approve and waive, after real checks on a real MLflow."""
 
 import shutil
 from dataclasses import replace
@@ -105,3 +105,22 @@ def test_a_replay_finds_a_verdict_that_was_never_earned(blocked, workspace, whyd
     assert (result.code, {problem["entry"] for problem in result.json["problems"]}) == (1, {entry})
     assert "was pass, and a replay gives fail" in result.out
     assert len(result.json["problems"]) == 2
+
+
+def test_a_waiver_lets_a_version_through_only_while_it_lasts(blocked, whydrift):
+    def waive(finding, *arguments):
+        which = ["--check", finding["check"]]
+        which += ["--feature", finding["feature"]] if finding["feature"] else []
+        result = whydrift("waive", "m", "--version", 2, *which, "--reason", "known", *arguments)
+        assert result.code == 0, result.err
+
+    failures = [finding for finding in blocked["findings"] if finding["status"] == "fail"]
+    for finding in failures:
+        waive(finding, "--owner", "risk", "--until", "2999-01-31")
+    assert whydrift("check", "m").code == 0
+    for finding in failures:
+        waive(finding, "--withdraw")
+    again = whydrift("check", "m", "--json")
+    assert (again.code, again.json["entry"]) == (1, blocked["entry"])
+    assert len(whydrift("alerts", "list", "--json").json) == 1
+    assert whydrift("verify").code == 0

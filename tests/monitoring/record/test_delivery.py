@@ -8,6 +8,7 @@ from tests.support.postgres import free_port
 from tests.support.record import PASSED, add, at_once, failed, subject, window
 from tests.support.webhook import TOKEN, webhook
 from whydrift.monitoring.alerts import (
+    body,
     deliver,
     delivery,
     receivers,
@@ -46,6 +47,13 @@ def test_an_alert_arrives_once_after_the_receiver_comes_back(record, hook, caplo
     assert message["title"] == "whydrift: loans version 2 is blocked"
     assert all(part in message["message"] for part in (alert.id, "income", "Mend", "run-7"))
     assert TOKEN not in f"{record.alerts.deliveries()} {caplog.text}"
+
+
+def test_odd_names_keep_the_title_on_one_line_and_the_message_short(record):
+    alert = add(record, failed("x" * 5000), subject(model="a\r\nBcc: b")).alert
+    assert title(alert) == "whydrift: a Bcc: b version 2 is blocked"
+    assert len(body(alert)) < 700
+    assert body(alert).endswith(alert.id)
 
 
 def test_dead_and_mistyped_receivers_keep_nothing_from_a_live_one(record, hook):

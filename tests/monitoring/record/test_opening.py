@@ -2,6 +2,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 import sqlalchemy as sa
@@ -9,8 +10,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from tests.support.postgres import PASSWORD, free_port
-from tests.support.record import PASSED, add, at_once, count, populate, tamper
+from tests.support.postgres import PASSWORD, USER, free_port
+from tests.support.record import PASSED, add, count, failed, populate, tamper
 from whydrift.monitoring.record import RecordError, database, open_record, schema, upgrade
 from whydrift.monitoring.verification.links import verify_chain
 
@@ -26,6 +27,18 @@ def crash(connection, cursor, statement, *_):
         os.kill(os.getpid(), signal.SIGKILL)
 
 add(open_record(sys.argv[1]), failed())
+"""
+# Waits for a line, so that all racers meet an empty database at the same moment.
+RACE = """
+import sys
+import alembic.command
+from tests.support.record import add, failed, open_record
+
+print(flush=True)
+input()
+record = open_record(sys.argv[1])
+record.decisions.pin("loans", 1, "first")
+add(record, failed())
 """
 
 
@@ -56,8 +69,22 @@ def test_another_tools_alembic_table_is_left_alone(url):
     other.engine.dispose()
 
 
-def test_eight_first_starts_at_once_pin_one_baseline(url):
-    assert len(set(at_once(url, lambda record: record.decisions.pin("loans", 1, "first")))) == 1
+def test_first_starts_at_once_record_everything_once(url, request):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    command = [sys.executable, "-c", RACE, url]
+    with ExitStack() as running:
+        racers = [
+            running.enter_context(subprocess.Popen(command, cwd=request.config.rootpath, **pipes))
+            for _ in range(8)
+        ]
+        for racer in racers:
+            racer.stdout.readline()
+        for racer in racers:
+            racer.stdin.write(b"go\n")
+    assert [racer.returncode for racer in racers] == [0] * 8
+    with open_record(url) as record:
+        assert [count(record, table) for table in ("baselines", "verdicts", "alerts")] == [1, 1, 1]
+        assert verify_chain(record)[1] == []
 
 
 @pytest.mark.parametrize("moment", ["CREATE TABLE whydrift_waivers", "INSERT INTO whydrift_alerts"])
@@ -106,6 +133,21 @@ def test_a_server_that_is_down_or_silent_is_named_without_its_password(monkeypat
                 open_record(f"postgresql://me:hunter2@127.0.0.1:{port}/x?sslpassword=hunter2")
             assert "hunter2" not in str(e.value)
             assert e.value.__suppress_context__
+
+
+def test_a_role_that_may_only_select_and_insert_can_check_but_not_approve(postgres):
+    url = postgres.new_database()
+    with open_record(url) as owner, owner.ledger.database.write() as connection:
+        connection.exec_driver_sql(
+            f"CREATE ROLE checker LOGIN PASSWORD '{PASSWORD}';"
+            "GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO checker;"
+            "REVOKE INSERT ON whydrift_approvals FROM checker"
+        )
+    with open_record(url.replace(f"//{USER}:", "//checker:")) as record:
+        assert add(record, failed()).alert
+        with pytest.raises(RecordError, match="permission denied"):
+            record.decisions.approve("loans", 2, "mine")
+        assert verify_chain(record)[1] == []
 
 
 def test_a_wrong_password_says_so(postgres):

@@ -81,6 +81,15 @@ def test_everything_that_decides_a_verdict_is_in_its_identity(record, monkeypatc
     assert record.verdicts.reuse(subject()) is None
 
 
+def test_the_query_in_the_manual_counts_blocking_features(record, request):
+    manual = (request.config.rootpath / "docs/record.md").read_text("utf-8")
+    add(record, failed("income", "age"))
+    add(record, failed("income"), subject(3))
+    with record.ledger.database.read() as connection:
+        rows = connection.exec_driver_sql(manual.split("```sql")[1].split("```")[0]).all()
+    assert rows == [("loans", "income", 2), ("loans", "age", 1)]
+
+
 def test_the_baseline_has_its_own_status_unless_it_fails(record):
     assert add(record, PASSED, subject(1)).stored.status == "baseline"
     assert add(record, failed(), subject(1, snapshot="s2")).stored.status == "fail"
