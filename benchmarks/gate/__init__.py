@@ -1,0 +1,1 @@
+"""How often the gate blocks harmless retrains and planted faults, beside the usual rules."""
