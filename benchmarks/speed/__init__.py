@@ -1,0 +1,1 @@
+"""whydrift's explainers beside their fastest peers, with the answers checked."""
