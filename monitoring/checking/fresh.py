@@ -49,6 +49,7 @@ def check_window(
     fresh: FreshData,
     settings: Settings,
     *,
+    alert: bool = True,
     run: Runner = directly,
 ) -> Outcome:
     """Reach a verdict on fresh rows and record it, or recall the one already reached."""
@@ -62,7 +63,8 @@ def check_window(
     )
     case = open_case(workspace, version, subject)
     case.attach(window_source=describe(fresh.source))
-    return decide(workspace, case, partial(_evaluate, workspace, case, snapshot, fresh, run), run)
+    evaluate = partial(_evaluate, workspace, case, snapshot, fresh, run)
+    return decide(workspace, case, evaluate, run, alert=alert)
 
 
 def _evaluate(

@@ -43,9 +43,12 @@ class Bench:
         snapshot = workspace.snapshots.load(snapshot_hash)
         return cls(snapshot, on_snapshot(settings, snapshot), workspace.profiles)
 
+    def key(self, artifact: Artifact) -> str:
+        return profile_key(artifact.sha256, self.snapshot.hash, self.settings)
+
     def profile(self, artifact: Artifact) -> StoredProfile:
         """The stored profile of these files. Only if there is none is the model loaded."""
-        key = profile_key(artifact.sha256, self.snapshot.hash, self.settings)
+        key = self.key(artifact)
         return self.store.find(key) or self.store.save(key, self.measure_files(artifact))
 
     def profile_of(self, registry: Registry, version: ModelVersion) -> Profile:
@@ -59,16 +62,18 @@ class Bench:
     def measure(self, model: "Model", label: str) -> Profile:
         from whydrift.monitoring.gate.profiling import profile
 
-        snapshot = self.snapshot
-        segments: Any = snapshot.frame[list(snapshot.roles.segments)]
-        return profile(
-            model,
-            self.inputs(model, label, snapshot.frame),
-            snapshot.y,
-            self.settings,
-            segments=segments if snapshot.roles.segments else None,
-            weights=snapshot.weights,
-        )
+        return profile(model, **self.arguments(model, label))
+
+    def arguments(self, model: "Model", label: str) -> dict[str, Any]:
+        """What `profile` takes, besides the model."""
+        snapshot, segments = self.snapshot, list(self.snapshot.roles.segments)
+        return {
+            "X": self.inputs(model, label, snapshot.frame),
+            "y": snapshot.y,
+            "settings": self.settings,
+            "segments": snapshot.frame[segments] if segments else None,
+            "weights": snapshot.weights,
+        }
 
     def inputs(self, model: "Model", label: str, rows: pd.DataFrame) -> pd.DataFrame:
         """The columns to offer a model, out of the snapshot's rows or fresh ones like them."""
