@@ -11,6 +11,7 @@ from whydrift.explainers import Model
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.snapshots import limits
+from whydrift.monitoring.snapshots.grids import name_key
 from whydrift.monitoring.snapshots.options import Column, ReadOptions, kind_of
 from whydrift.monitoring.snapshots.overlap import Overlap, find_overlap
 from whydrift.monitoring.snapshots.reader import read_table
@@ -23,7 +24,7 @@ from whydrift.monitoring.snapshots.snapshot import (
     read_window,
     snapshot_hash,
 )
-from whydrift.monitoring.snapshots.sources import Source, describe, name_key
+from whydrift.monitoring.snapshots.sources import Source, describe
 from whydrift.monitoring.snapshots.suite import build_suite, validate
 from whydrift.monitoring.snapshots.values import as_numbers, refuse
 

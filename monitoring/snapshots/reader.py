@@ -8,8 +8,9 @@ import pandas as pd
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.snapshots import values
+from whydrift.monitoring.snapshots.grids import name_key
 from whydrift.monitoring.snapshots.options import Column, Kind, ReadOptions, kind_of
-from whydrift.monitoring.snapshots.sources import Source, describe, fetch, name_key
+from whydrift.monitoring.snapshots.sources import Source, describe, fetch
 
 
 def read_table(
