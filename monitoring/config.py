@@ -28,6 +28,12 @@ class Config(BaseSettings):
     actor: str = Field(default_factory=lambda: _login())
     experiment: str = "whydrift"
     settings: dict[str, Any] = Field(default_factory=dict)
+    fresh_data: SecretStr | None = None
+    fresh_options: dict[str, Any] = Field(default_factory=dict)
+    retrain: str | None = Field(None, pattern=r"^[^/]+/[^/]+$")
+    retrain_cooldown_hours: float = Field(6, ge=0, le=24 * 366)
+    retrain_cap: int = Field(3, ge=1)
+    dask: str | None = None
     tracking_uri: SecretStr | None = Field(None, validation_alias="MLFLOW_TRACKING_URI")
     registry_uri: SecretStr | None = Field(None, validation_alias="MLFLOW_REGISTRY_URI")
 
