@@ -157,12 +157,14 @@ def _features(outcome: Outcome) -> RenderableType | None:
         label = "Shift" if measure == "input_shift" else "Curve distance"
         columns[label] = {name: _number(check.value) for name, check in measured.items()}
         columns["Limit"] = {name: _number(check.fail) for name, check in measured.items()}
+    # A feature can be past its limit and have no finding, if another feature is the cause.
+    marks = {
+        name: console.text("also moved", "dim")
+        for name, check in measured.items()
+        if check.status in ("warn", "fail")
+    } | {name: console.status(status) for name, status in flagged.items()}
     rows = [
-        [
-            name,
-            *(cells.get(name) for cells in columns.values()),
-            console.status(flagged.get(name, "")),
-        ]
+        [name, *(cells.get(name) for cells in columns.values()), marks.get(name, "")]
         for name in names[:_MOST_FEATURES]
     ]
     table = console.table(["Feature", *columns, ""], rows, right=columns)

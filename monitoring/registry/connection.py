@@ -21,11 +21,14 @@ from whydrift.monitoring.failures import DEBUG_HINT, UnavailableError, without_s
 T = TypeVar("T")
 
 FIRST_ANSWER_SECONDS = 12.0
+ANSWER_SECONDS = 30
+# A server that proxies artifacts copies a whole file before it answers.
+TRANSFER_SECONDS = 300
+_TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 # MLflow's own defaults keep trying a dead server for over four minutes.
 _CLIENT_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
@@ -49,10 +52,11 @@ class Connection:
         self.address = without_secrets(config.mlflow_uri)
 
     @contextmanager
-    def client(self) -> Iterator[Any]:
+    def client(self, seconds: int = ANSWER_SECONDS) -> Iterator[Any]:
         """An ``MlflowClient``, whose errors leave this block as whydrift's."""
+        defaults = _CLIENT_DEFAULTS | {_TIMEOUT: str(seconds)}
         try:
-            with self.as_default():
+            with self.as_default(), environment(_unless_set(defaults)):
                 yield self._client
         except MlflowException as error:
             raise self._translate(error) from error
@@ -89,10 +93,14 @@ class Connection:
             )
         return "Set MLFLOW_TRACKING_URI to the server or database that holds your models."
 
+    def not_mlflow(self) -> UnavailableError:
+        return UnavailableError(
+            f"The server at {self.address} answers, but not as MLflow does. Check the path in "
+            "MLFLOW_TRACKING_URI, and any proxy or sign-in page in front of MLflow."
+        )
+
     @cached_property
     def _client(self) -> Any:
-        for name, value in _CLIENT_DEFAULTS.items():
-            os.environ.setdefault(name, value)
         tracking, registry = self.config.mlflow_uri, self.config.mlflow_registry_uri
         for uri in dict.fromkeys([tracking, registry]):
             if uri.startswith(_SQL_SCHEMES):
@@ -162,6 +170,8 @@ class Connection:
                 "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, for an account that may "
                 "read models, tag them and log runs."
             )
+        if code == "ENDPOINT_NOT_FOUND" or "was not in a valid JSON format" in message:
+            return self.not_mlflow()
         if code == "TEMPORARILY_UNAVAILABLE" or message.startswith("API request to"):
             return self._unavailable()
         if "mlflow db upgrade" in message:
@@ -172,6 +182,20 @@ class Connection:
                 "a database with `mlflow migrate-filestore`, or set MLFLOW_ALLOW_FILE_STORE=true."
             )
         return RegistryError(f"MLflow at {self.address} refused a request ({code}). {DEBUG_HINT}")
+
+
+def _unless_set(defaults: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in defaults.items() if name not in os.environ}
+
+
+def despite_a_race(write: Callable[[], object]) -> None:
+    """MLflow looks for a row and then inserts it, so of two first writers one is refused."""
+    try:
+        write()
+    except MlflowException as error:
+        if error.error_code != "BAD_REQUEST":
+            raise
+        write()
 
 
 def create_database(path: Path) -> None:

@@ -17,12 +17,19 @@ import psutil
 from mlflow.entities import Dataset, DatasetInput, LoggedModelInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
-from whydrift.monitoring.registry.connection import Connection, RegistryError
+from whydrift.monitoring.failures import DEBUG_HINT, without_secrets
+from whydrift.monitoring.registry.connection import (
+    TRANSFER_SECONDS,
+    Connection,
+    RegistryError,
+    despite_a_race,
+)
 from whydrift.monitoring.registry.versions import all_pages
 
 _PROCESS_TAG = "whydrift.process"
 # A run stays open only while its files are uploaded, so one this old has lost its process.
 _LEASE_SECONDS = 3600
+_LONGEST_NAME = 250  # of MLflow's column; PostgreSQL refuses more
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +74,11 @@ class Runs:
         tags = {**content.tags, _PROCESS_TAG: f"{socket.gethostname()}:{psutil.Process().pid}"}
         tables = [{"path": path, "type": "table"} for path in content.tables]
         now = int(time.time() * 1000)
-        with self.connection.client() as client, TemporaryDirectory() as folder:
-            experiment = self._experiment(client)
-            run_id = client.create_run(experiment, tags=tags, run_name=content.name).info.run_id
+        with self.connection.client() as client:
+            experiment, name = self._experiment(client), content.name[:_LONGEST_NAME]
+            info = client.create_run(experiment, tags=tags, run_name=name).info
+            if not (run_id := info.run_id):
+                raise self.connection.not_mlflow()
             client.log_batch(
                 run_id,
                 [Metric(k, v, now, 0) for k, v in content.metrics.items() if math.isfinite(v)],
@@ -78,9 +87,7 @@ class Runs:
                 synchronous=True,
             )
             _link(client, run_id, content)
-            for path, data in content.files.items():
-                Path(folder, path).write_bytes(data)
-            client.log_artifacts(run_id, folder)
+        self._upload(info, content.files)
         address = self.connection.address.rstrip("/")
         page = f"{address}/#/experiments/{experiment}/runs/{run_id}"
         hashes = {path: hashlib.sha256(data).hexdigest() for path, data in content.files.items()}
@@ -89,7 +96,7 @@ class Runs:
     def read(self, run_id: str, path: str) -> bytes | None:
         """One of a run's files, if it is still there."""
         with (
-            suppress(RegistryError, OSError),
+            suppress(RegistryError, OSError),  # an HTTP error is an OSError
             self.connection.client() as client,
             TemporaryDirectory() as folder,
         ):
@@ -126,6 +133,21 @@ class Runs:
             for run in filter(_is_abandoned, still_open):
                 client.set_terminated(run.info.run_id, "KILLED")
 
+    def _upload(self, run: Any, files: Mapping[str, bytes]) -> None:
+        with self.connection.client(TRANSFER_SECONDS) as client, TemporaryDirectory() as folder:
+            for path, data in files.items():
+                Path(folder, path).write_bytes(data)
+            try:
+                client.log_artifacts(run.run_id, folder)
+            except Exception as error:  # each artifact store has errors of its own
+                client.set_terminated(run.run_id, "FAILED")  # if MLflow is down, this says so
+                raise RegistryError(
+                    f"MLflow's artifact store at {without_secrets(run.artifact_uri)} did not take "
+                    f"the check's files ({type(error).__name__}), so no verdict was recorded. "
+                    "Give this machine the right to write there, or start MLflow with "
+                    f"--serve-artifacts and set a new WHYDRIFT_EXPERIMENT. {DEBUG_HINT}"
+                ) from error
+
     def _experiment(self, client: Any) -> str:
         name = self.connection.config.experiment
         if (found := client.get_experiment_by_name(name)) is None:
@@ -148,7 +170,7 @@ def _link(client: Any, run_id: str, content: RunContent) -> None:
         source = json.dumps({"tags": {"whydrift.snapshot": content.snapshot}})
         datasets.append(DatasetInput(Dataset("snapshot", content.snapshot[:32], "code", source)))
     if models or datasets:
-        client.log_inputs(run_id, datasets, models)
+        despite_a_race(lambda: client.log_inputs(run_id, datasets, models))
 
 
 def _is_abandoned(run: Any) -> bool:

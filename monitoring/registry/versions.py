@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +16,12 @@ from whydrift.explainers.errors import InputError, ModelError
 from whydrift.monitoring.config import Config
 from whydrift.monitoring.failures import DEBUG_HINT, without_secrets
 from whydrift.monitoring.registry.artifacts import Artifact
-from whydrift.monitoring.registry.connection import Connection, NotFoundError
+from whydrift.monitoring.registry.connection import (
+    TRANSFER_SECONDS,
+    Connection,
+    NotFoundError,
+    despite_a_race,
+)
 
 PAGE = 1000
 
@@ -55,14 +61,18 @@ class Registry:
 
     def versions(self, name: str) -> list[ModelVersion]:
         """Every version that is ready, oldest first."""
-        aliases = self._model(name).aliases  # search results come without them
+        model = self._model(name)  # search results come without aliases
         # A filter cannot hold both kinds of quote, so such a name is matched here alone.
         quote = next((mark for mark in "'\"" if mark not in name and "\\" not in name), None)
         only = f"name = {quote}{name}{quote}" if quote else ""
+        # By default pages go by the last update, and skip a version that is updated meanwhile.
+        order = None if self._is_managed else ["name ASC", "version_number ASC"]
         with self.connection.client() as client:
-            found = all_pages(client.search_model_versions, filter_string=only)
-        ready = [entry for entry in found if entry.name == name and entry.status == "READY"]
-        return [_version(entry, aliases) for entry in sorted(ready, key=lambda e: int(e.version))]
+            found = all_pages(client.search_model_versions, filter_string=only, order_by=order)
+        if model.latest_versions and not found:
+            raise self.connection.not_mlflow()
+        ready = {int(e.version): e for e in found if e.name == name and e.status == "READY"}
+        return [_version(ready[number], model.aliases) for number in sorted(ready)]
 
     def resolve(self, name: str, selector: int | str | None = None) -> ModelVersion:
         """The version with a number, with an ``@alias``, or else the newest."""
@@ -74,7 +84,7 @@ class Registry:
         number = _number(name, str(selector), aliases)
         try:
             with self.connection.client() as client:
-                return _version(client.get_model_version(name, str(number)), aliases)
+                return _version(self._named(client.get_model_version(name, str(number))), aliases)
         except NotFoundError:
             numbers = [str(version.number) for version in self.versions(name)]
             raise NotFoundError(
@@ -102,18 +112,30 @@ class Registry:
 
     def tag(self, version: ModelVersion, tags: Mapping[str, str]) -> None:
         with self.connection.client() as client:
+            write = partial(client.set_model_version_tag, version.name, str(version.number))
             for key, value in tags.items():
                 if version.tags.get(key) != value:
-                    client.set_model_version_tag(version.name, str(version.number), key, value)
+                    despite_a_race(partial(write, key, value))
 
     def move_alias(self, version: ModelVersion, alias: str) -> None:
         with self.connection.client() as client:
-            client.set_registered_model_alias(version.name, alias, str(version.number))
+            write = client.set_registered_model_alias
+            despite_a_race(lambda: write(version.name, alias, str(version.number)))
+
+    @property
+    def _is_managed(self) -> bool:
+        return self.connection.config.mlflow_registry_uri.startswith(("databricks", "uc:"))
+
+    def _named(self, entity: Any) -> Any:
+        """MLflow's client takes an empty reply for a model that has no name, version or alias."""
+        if not entity.name:
+            raise self.connection.not_mlflow()
+        return entity
 
     def _model(self, name: str) -> Any:
         try:
             with self.connection.client() as client:
-                return client.get_registered_model(name)
+                return self._named(client.get_registered_model(name))
         except NotFoundError:
             similar = get_close_matches(name, self.names(), n=1)
             remedy = f"Did you mean {similar[0]!r}?" if similar else self.connection.hint()
@@ -123,10 +145,8 @@ class Registry:
 
     def _download(self, version: ModelVersion, folder: Path) -> Path:
         try:
-            with self.connection.client() as client:
-                uri = version.source
-                if version.number is not None:
-                    uri = self._location(client, version)
+            uri = version.source if version.number is None else self._location(version)
+            with self.connection.client(TRANSFER_SECONDS):
                 return Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
         except Exception as error:  # each artifact store has errors of its own
             self._model(version.name)  # if MLflow itself is down, this says so
@@ -135,12 +155,16 @@ class Registry:
                 f"and that this machine may read the artifact store. {DEBUG_HINT}"
             ) from error
 
-    def _location(self, client: Any, version: ModelVersion) -> str:
+    def _location(self, version: ModelVersion) -> str:
         # These registries hand out credentials for a models:/ URI alone. Elsewhere we avoid that
         # form, since it cannot spell a name that holds "@", "#" or "?".
-        if self.connection.config.mlflow_registry_uri.startswith(("databricks", "uc:")):
+        if self._is_managed:
             return f"models:/{version.name}/{version.number}"
-        return str(client.get_model_version_download_uri(version.name, str(version.number)))
+        with self.connection.client() as client:
+            uri = client.get_model_version_download_uri(version.name, str(version.number))
+        if not uri:  # MLflow would copy the working directory
+            raise self.connection.not_mlflow()
+        return str(uri)
 
 
 def all_pages(search: Callable[..., Any], **arguments: Any) -> list[Any]:
@@ -153,7 +177,7 @@ def all_pages(search: Callable[..., Any], **arguments: Any) -> list[Any]:
 
 
 def _number(name: str, selector: str, aliases: Mapping[str, Any]) -> int:
-    if selector.isdecimal():
+    if selector.isdecimal() and len(selector) <= 9:  # MLflow keeps it as a 32-bit integer
         return int(selector)
     if not selector.startswith("@"):
         raise InputError(f"A version is a number, or an alias such as @champion; not {selector!r}.")

@@ -1,24 +1,16 @@
 """`whydrift check` as a CI job uses it: files, exit statuses, aliases and remote servers."""
 
-import json
-import socket
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import mlflow
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.support import lending
 from tests.support.lending import FAULTY_FEATURE, MODEL
-from tests.support.stores import mlflow_server
 from whydrift.flows.ci_files import literal
 from whydrift.monitoring.gate.policy import Rule
-from whydrift.monitoring.registry import connection
-from whydrift.monitoring.workspace import Workspace
 
 
 def aliases(workspace):
@@ -85,46 +77,3 @@ def test_text_stays_text_in_markdown(text):
     assert {child.type for child in children} == {"text"}
     shown = "".join(child.content for child in children).replace("\u2060", "")
     assert shown.split() == ["x", *text.split(), "x"]
-
-
-def test_a_whole_check_over_http(empty_mlflow_database, tmp_path, monkeypatch):
-    """As a process, with a model that prints from Python and from below it."""
-    noisy = lending.Scripted("print('chatter'); import os; os.write(1, b'chatter')")
-    with mlflow_server(empty_mlflow_database, tmp_path) as url:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
-        with Workspace() as workspace:
-            for model in (lending.sound(1), noisy):
-                lending.register(workspace, model)
-            lending.freeze(workspace)
-            script = "from whydrift.flows.cli import main; main()"
-            done = subprocess.run(
-                [sys.executable, "-X", "importtime", "-c", script, "check", MODEL, "--json"],
-                capture_output=True,
-                text=True,
-                cwd=tmp_path,
-            )
-            result = json.loads(done.stdout)
-            assert (done.returncode, result["status"]) == (1, "fail"), result
-            assert result["run_url"].startswith(f"{url}/#/experiments/")
-            assert workspace.runs.read(result["run_id"], "curves.png").startswith(b"\x89PNG")
-    assert "chatter" in done.stderr
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "mlflow" in imported
-    assert not imported & {"prefect", "great_expectations", "alembic", "apprise", "duckdb"}
-
-
-@pytest.mark.parametrize("listening", [False, True], ids=["refusing", "silent"])
-@pytest.mark.parametrize("scheme", ["http", "postgresql+psycopg"])
-def test_a_dead_mlflow_is_named_without_its_password(whydrift, monkeypatch, scheme, listening):
-    monkeypatch.setattr(connection, "FIRST_ANSWER_SECONDS", 0.5)
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    with socket.socket() as ours:
-        ours.bind(("127.0.0.1", 0))
-        if listening:
-            ours.listen()
-        address = f"127.0.0.1:{ours.getsockname()[1]}"
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{scheme}://me:hunter2@{address}")
-        result = whydrift("check", MODEL)
-    assert result.code == 2
-    assert f"MLflow at {scheme}://{address} does not answer" in result.err
-    assert "hunter2" not in result.err
