@@ -1,8 +1,8 @@
 """Measure a model on a table, once, for every later comparison."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,20 @@ REPLICATES = 40
 EXTRAS: dict[str, Callable[[Predictor, Sample, Settings, int], Any]] = {}
 
 
+@dataclass
+class PerFeature:
+    """What has been measured of each feature, on all rows or on a segment."""
+
+    reliance: dict[str, Floats] = field(default_factory=dict)
+    scores: dict[str, Floats] = field(default_factory=dict)
+    ale: dict[str, Effect] = field(default_factory=dict)
+    a2d2e: dict[str, Effect] = field(default_factory=dict)
+
+
+#: A share of a profile's work, by segment (None for all rows). It holds nothing per row.
+Block = dict[str | None, PerFeature]
+
+
 def profile(
     model: Any,
     X: Any,
@@ -37,6 +51,7 @@ def profile(
     *,
     segments: Any = None,
     weights: Any = None,
+    measured: Sequence[Block] = (),
 ) -> Profile:
     """Measure what a model relies on, and how.
 
@@ -51,6 +66,8 @@ def profile(
         Columns, or names of columns of ``X``. Each of their levels is also measured alone.
     weights
         One weight per row, or a column's name, for the score and the importances.
+    measured
+        What `measure_block` gave for the same arguments. It is not measured again.
     """
     settings = settings or Settings()
     if unknown := set(settings.extras) - EXTRAS.keys():
@@ -61,7 +78,11 @@ def profile(
     sample = whole.capped(settings.max_rows, seed)
     predictor = bind(model, sample.X, sample.target)
     scoring = sample.scoring(predictor, settings.metric)
-    overall = _measure(predictor, scoring, settings, seed)
+
+    def measure(part: str | None, predictor: Predictor, scoring: Scoring | None) -> Measures:
+        return _measure(predictor, scoring, settings, seed, [block[part] for block in measured])
+
+    overall = measure(None, predictor, scoring)
     ranked = sorted(predictor.features, key=lambda name: (-overall.reliance[name].mean(), name))
     return Profile(
         settings=settings,
@@ -78,9 +99,8 @@ def profile(
         predictions=predictor.predictions,
         regions=measure_regions(sample.named, ranked, *_row_values(predictor, scoring)),
         segments={
-            name: _measure_segment(predictor, scoring, whole.take(rows), settings, seed)
-            for name, rows in parts.items()
-            if len(rows) >= settings.min_segment_rows
+            segment[0]: measure(*segment)
+            for segment in _segments(predictor, scoring, whole, settings, seed)
         },
         small_segments={
             name: len(rows) for name, rows in parts.items() if len(rows) < settings.min_segment_rows
@@ -89,47 +109,121 @@ def profile(
     )
 
 
-def _measure_segment(
-    overall: Predictor, scored: Scoring | None, rows: Sample, settings: Settings, seed: int
-) -> Measures:
-    sample = rows.capped(settings.max_rows, seed)
-    predictor = bind(overall.model, sample.X)
-    scoring = None
-    with suppress(InputError):  # A segment of one class, or without labels, has no score.
-        scoring = sample.scoring(predictor, scored.metric if scored else None)
-    return _measure(predictor, scoring, settings, seed)
+def measure_block(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    settings: Settings | None = None,
+    seed: int = 0,
+    *,
+    segments: Any = None,
+    weights: Any = None,
+    block: int,
+    blocks: int,
+) -> Block:
+    """Do one of at least two shares of a profile's work, for `profile` to put together.
+
+    The first is A2D2E, whose predictions serve all features at once. The others divide the
+    features among them.
+    """
+    settings = settings or Settings()
+    model = as_model(model, settings.scale, settings.positive)
+    whole = Sample.read(model, X, y, weights, segments)
+    sample = whole.capped(settings.max_rows, seed)
+    predictor = bind(model, sample.X, sample.target)
+    scoring = sample.scoring(predictor, settings.metric)
+
+    def share(predictor: Predictor, scoring: Scoring | None) -> PerFeature:
+        if block == 0:
+            return PerFeature(a2d2e=_curves(a2d2e, predictor, predictor.features, settings, seed))
+        names = predictor.features[block - 1 :: blocks - 1]
+        return _measure_features(predictor, scoring, names, settings, seed)
+
+    found: Block = {None: share(predictor, scoring)}
+    for name, bound, scored in _segments(predictor, scoring, whole, settings, seed):
+        found[name] = share(bound, scored)
+    return found
+
+
+def _segments(
+    overall: Predictor, scored: Scoring | None, whole: Sample, settings: Settings, seed: int
+) -> Iterator[tuple[str, Predictor, Scoring | None]]:
+    """The segments that are large enough to measure."""
+    for name, rows in whole.segments().items():
+        if len(rows) < settings.min_segment_rows:
+            continue
+        sample = whole.take(rows).capped(settings.max_rows, seed)
+        predictor = bind(overall.model, sample.X)
+        scoring = None
+        with suppress(InputError):  # A segment of one class, or without labels, has no score.
+            scoring = sample.scoring(predictor, scored.metric if scored else None)
+        yield name, predictor, scoring
 
 
 def _measure(
-    predictor: Predictor, scoring: Scoring | None, settings: Settings, seed: int
+    predictor: Predictor,
+    scoring: Scoring | None,
+    settings: Settings,
+    seed: int,
+    shares: list[PerFeature],
 ) -> Measures:
-    rows = scoring.labels.rows if scoring else np.arange(len(predictor.frame))
-    own = predictor.predictions[rows]
-    reliance, scores = {}, []
-    answers = predictor.vary(_shuffles(predictor, rows, settings.repeats, seed), rows)
-    for name, answer in zip(predictor.features, answers, strict=True):
-        # Halved, so that it is the standard deviation of the feature's part in an additive model.
-        reliance[name] = np.sqrt(np.square(answer - own).mean(axis=1).sum(axis=1) / 2)
-        if scoring and scoring.predictor is predictor:
-            scores.append(scoring.scorer(answer))
-    if scoring and not scores:  # The curves are on margins, and the score on probabilities.
-        scores = [scoring.scores(_shuffles(predictor, rows, settings.repeats, seed))]
-    curves = {}
-    for method in (ale, a2d2e):
-        effects = method(predictor, predictor.frame, bins=settings.bins, seed=seed)
-        curves[effects.method] = {name: _effect(curve) for name, curve in effects.curves.items()}
+    def joined(measure: str) -> dict[str, Any]:
+        found = {name: value for share in shares for name, value in vars(share)[measure].items()}
+        return {name: found[name] for name in predictor.features if name in found}
+
+    done = joined("ale")
+    lacking = [name for name in predictor.features if name not in done]
+    shares = [*shares, _measure_features(predictor, scoring, lacking, settings, seed)]
+    corners = joined("a2d2e") or _curves(a2d2e, predictor, predictor.features, settings, seed)
+    scores = np.array(list(joined("scores").values()))
     return Measures(
         rows=len(predictor.frame),
         mean=predictor.predictions.mean(axis=0),
         spread=predictor.predictions.std(axis=0),
-        reliance=reliance,
-        curves=curves,
-        importance=_importance(scoring, np.concatenate(scores), seed) if scoring else None,
+        reliance=joined("reliance"),
+        curves={"ale": joined("ale"), "a2d2e": corners},
+        importance=_importance(scoring, scores, seed) if scoring else None,
     )
 
 
-def _shuffles(predictor: Predictor, rows: Ints, repeats: int, seed: int) -> Iterator[Change]:
-    for name in predictor.features:
+def _measure_features(
+    predictor: Predictor,
+    scoring: Scoring | None,
+    names: Sequence[str],
+    settings: Settings,
+    seed: int,
+) -> PerFeature:
+    found = PerFeature()
+    if not names:
+        return found
+    rows = scoring.labels.rows if scoring else np.arange(len(predictor.frame))
+    own = predictor.predictions[rows]
+    answers = predictor.vary(_shuffles(names, rows, settings.repeats, seed), rows)
+    for name, answer in zip(names, answers, strict=True):
+        # Halved, so that it is the standard deviation of the feature's part in an additive model.
+        found.reliance[name] = np.sqrt(np.square(answer - own).mean(axis=1).sum(axis=1) / 2)
+        if scoring and scoring.predictor is predictor:
+            found.scores[name] = scoring.scorer(answer)
+    if scoring and not found.scores:  # The curves are on margins, and the score on probabilities.
+        scores = scoring.scores(_shuffles(names, rows, settings.repeats, seed))
+        found.scores = dict(zip(names, scores.reshape(len(names), -1), strict=True))
+    found.ale = _curves(ale, predictor, names, settings, seed)
+    return found
+
+
+def _curves(
+    method: Callable[..., Any],
+    predictor: Predictor,
+    names: Sequence[str],
+    settings: Settings,
+    seed: int,
+) -> dict[str, Effect]:
+    effects = method(predictor, predictor.frame, features=names, bins=settings.bins, seed=seed)
+    return {name: _effect(curve) for name, curve in effects.curves.items()}
+
+
+def _shuffles(names: Sequence[str], rows: Ints, repeats: int, seed: int) -> Iterator[Change]:
+    for name in names:
         yield Change((name,), rows[permutations(repeats, len(rows), seed, "shuffle", name)])
 
 
