@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from whydrift.explainers.errors import InputError
 from whydrift.monitoring import telemetry
 from whydrift.monitoring.environment import environment
 from whydrift.monitoring.failures import UnavailableError, without_secrets
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 
 _SERVER_SETTINGS = {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_UI_API_URL": "/api",
+    "PREFECT_SERVER_UI_STATIC_DIRECTORY": "ui",
+    # By default any web page that the user opens may call the server.
+    "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
     # By default task records are written so slowly that a short-lived server loses most.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "100",
@@ -34,30 +38,48 @@ def configured_api() -> str | None:
     return get_current_settings().api.url or None
 
 
-def require_answer(url: str) -> None:
-    """Fail now, by name, if the user's server is down; a flow would retry it for minutes."""
-    import httpx
+@contextmanager
+def impatient_client() -> Iterator["SyncPrefectClient"]:
+    """A client that tries once. Prefect's own would retry a dead server for minutes."""
     from prefect.client.orchestration import get_client
     from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
+    with (
+        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
+        get_client(httpx_settings={"timeout": 10}, sync_client=True) as client,
+    ):
+        yield client
+
+
+def require_answer(url: str) -> None:
+    """Fail now, and by name, if the user's server is down."""
+    import httpx
+
     try:
-        with (
-            temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
-            get_client(httpx_settings={"timeout": 10}, sync_client=True) as client,
-        ):
+        with impatient_client() as client:
             client.read_flows(limit=1)
     except (httpx.HTTPError, RuntimeError) as error:
-        raise UnavailableError(
-            f"Prefect at {without_secrets(url)} does not answer, or denies access. Check that it "
-            "is up and that PREFECT_API_URL is right, or unset that to use an embedded server."
-        ) from error
+        raise unavailable(url) from error
+
+
+def unavailable(url: str) -> UnavailableError:
+    return UnavailableError(
+        f"Prefect at {without_secrets(url)} does not answer, or denies access. Check that it "
+        "is up and that PREFECT_API_URL is right, or unset that to use an embedded server."
+    )
 
 
 class EmbeddedServer:
-    """A private server. Entering starts it without waiting, so that other work can overlap."""
+    """A private server. Entering starts it without waiting, so that other work can overlap.
 
-    def __init__(self, folder: Path) -> None:
+    With a ``port`` (0 for any) it is a whole server, with its scheduler and pages. While such a
+    one has the folder, others use it in place of their own, and ``is_borrowed`` says so.
+    """
+
+    def __init__(self, folder: Path, port: int | None = None) -> None:
         self.folder = folder
+        self.port = port
+        self.is_borrowed = False
         self.log = folder / "server.log"
 
     def __enter__(self) -> Self:
@@ -71,9 +93,10 @@ class EmbeddedServer:
             "PREFECT_HOME": str(self.folder),
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///prefect.db",
         }
+        port = [] if self.port is None else [str(self.port)]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "whydrift.flows.server_process"],
+                [sys.executable, "-P", "-m", "whydrift.flows.server_process", *port],
                 cwd=self.folder,
                 env=inherited | _SERVER_SETTINGS | own,
                 stdin=subprocess.PIPE,
@@ -90,7 +113,6 @@ class EmbeddedServer:
     @contextmanager
     def connected(self) -> Iterator[str]:
         """Wait for the server, and make it the one that Prefect talks to within the block."""
-        from prefect.client.orchestration import get_client
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
         from prefect.settings import (
@@ -103,8 +125,6 @@ class EmbeddedServer:
         url = f"http://127.0.0.1:{self._port()}/api"
         credentials = {PREFECT_API_KEY, PREFECT_API_AUTH_STRING}
         with _bypassing_proxies(), temporary_settings({PREFECT_API_URL: url}, None, credentials):
-            with get_client(sync_client=True) as client:
-                _close_stale_runs(client)
             try:
                 yield url
             finally:
@@ -114,8 +134,12 @@ class EmbeddedServer:
 
     def _port(self) -> int:
         for line in self.process.stdout or ():
-            if line.startswith("port "):
-                return int(line.split()[1])
+            match line.split():
+                case ["port" | "borrowed" as word, port]:
+                    self.is_borrowed = word == "borrowed"
+                    return int(port)
+                case ["taken"]:
+                    raise InputError(f"Port {self.port} is taken. Choose another with --port.")
         raise UnavailableError(f"The embedded Prefect server did not start. See {self.log}.")
 
 
@@ -125,16 +149,3 @@ def _bypassing_proxies() -> Iterator[None]:
     theirs = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
     with environment({"no_proxy": f"{theirs},127.0.0.1"}):
         yield
-
-
-def _close_stale_runs(client: "SyncPrefectClient") -> None:
-    """Mark what a killed process left open. The server is ours alone, so none of it is alive."""
-    from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
-    from prefect.states import Crashed
-
-    still_open = {"state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
-    reason = "Its process ended before it finished."
-    for task in client.read_task_runs(task_run_filter=TaskRunFilter.model_validate(still_open)):
-        client.set_task_run_state(task.id, Crashed(message=reason), force=True)
-    for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(still_open)):
-        client.set_flow_run_state(run.id, Crashed(message=reason), force=True)

@@ -1,7 +1,8 @@
 """The embedded Prefect server, as a child process that lives as long as its standard input.
 
 The pipe closes however the parent ends, ``kill -9`` included, so no server is left behind.
-It runs in the server's folder, and prints its port once it answers.
+It runs in the server's folder, and prints its port once it answers. Given a port as an argument,
+it also schedules runs and serves pages, and lends itself to others that want the folder.
 """
 
 import gc
@@ -10,21 +11,38 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 _SHUTDOWN_SECONDS = 10.0
+_LENT_PORT = Path("port")
 
 
 def main() -> None:
     serving, orphaned = threading.Event(), threading.Event()
     threading.Thread(target=_follow_parent, args=(serving, orphaned), daemon=True).start()
-    # One server to a database: migrations do not race, and a run found open is a dead one.
-    with FileLock("server.lock"):
-        _serve(serving, orphaned)
+    # One server to a database, so that migrations do not race.
+    lock = FileLock("server.lock")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            if port := _lent_port():
+                print(f"borrowed {port}", flush=True)
+                return
+    _LENT_PORT.unlink(missing_ok=True)
+    _serve(int(sys.argv[1]) if sys.argv[1:] else None, serving, orphaned)
     os._exit(0)  # nothing is left to save, and unloading Prefect takes seconds
+
+
+def _lent_port() -> int | None:
+    try:
+        return int(_LENT_PORT.read_text())
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def _follow_parent(serving: threading.Event, orphaned: threading.Event) -> None:
@@ -35,7 +53,12 @@ def _follow_parent(serving: threading.Event, orphaned: threading.Event) -> None:
     os._exit(0)
 
 
-def _serve(serving: threading.Event, orphaned: threading.Event) -> None:
+def _serve(port: int | None, serving: threading.Event, orphaned: threading.Event) -> None:
+    try:
+        listener = socket.create_server(("127.0.0.1", port or 0))
+    except OSError:
+        print("taken", flush=True)
+        return
     migrated, release = Path("migrated"), version("prefect")
     migrated_by = migrated.read_text() if migrated.exists() else ""
     if not migrated_by:
@@ -51,8 +74,7 @@ def _serve(serving: threading.Event, orphaned: threading.Event) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    listener = socket.create_server(("127.0.0.1", 0))
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=port is None, final=True)
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2))
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
@@ -63,8 +85,12 @@ def _serve(serving: threading.Event, orphaned: threading.Event) -> None:
     if not current:
         migrated.write_text(release)
     serving.set()
-    print(f"port {listener.getsockname()[1]}", flush=True)
+    if port is not None:
+        _LENT_PORT.write_text(str(listener.getsockname()[1]))
+    with suppress(BrokenPipeError):  # the parent has just died
+        print(f"port {listener.getsockname()[1]}", flush=True)
     orphaned.wait()
+    _LENT_PORT.unlink(missing_ok=True)
     server.should_exit = True
     thread.join()
 

@@ -6,6 +6,7 @@ COMMANDS: tuple[str, ...] = (
     "freeze",
     "check",
     "run",
+    "watch",
     "drift",
     "history",
     "calibrate",

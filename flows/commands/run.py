@@ -1,34 +1,45 @@
 """``whydrift run``."""
 
-from typing import Annotated
-
 import typer
 
 from whydrift.flows import console
+from whydrift.flows.commands import _reading as reading
 from whydrift.flows.commands._options import Json, Overrides
+from whydrift.flows.commands._running import Dask, Fresh, Models, Retrain, configured
 
 
 def command(
-    models: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="By default, all that have a snapshot."),
-    ] = None,
+    models: Models = None,
+    fresh: Fresh = None,
+    retrain: Retrain = None,
+    dask: Dask = None,
     overrides: Overrides = None,
     as_json: Json = False,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    decimal: reading.Decimal = None,
+    date_format: reading.DateFormat = None,
+    missing: reading.Missing = None,
 ) -> None:
     """Run the Prefect flow once, over every version that lacks a current verdict."""
-    from whydrift.flows import views
     from whydrift.flows.launch import run_once
     from whydrift.monitoring.workspace import Workspace
 
-    with Workspace() as workspace:
+    options = configured(
+        fresh,
+        retrain,
+        dask,
+        sheet=sheet,
+        encoding=encoding,
+        decimal=decimal,
+        date_format=date_format,
+        missing=missing,
+    )
+    with options, Workspace() as workspace:
         sweep = run_once(workspace, list(dict.fromkeys(models or ())), overrides)
-    for problem in dict.fromkeys(sweep.problems.values()):
-        console.note(f"Error: {problem}", "red")
     if as_json:
         console.emit_json(sweep.to_dict())
-    elif sweep.outcomes:
-        console.show(views.outcomes_table(sweep.outcomes), "", *views.sweep_notes(sweep.outcomes))
-    elif not sweep.problems:
-        console.show("Nothing is new: every version has a current verdict.")
+    else:
+        sweep.show()
+    sweep.show_notes()
     raise typer.Exit(sweep.exit_status)

@@ -21,20 +21,23 @@ def request_retraining(
     """
 
     def hold(alert: Alert) -> Attempt | None:
-        siblings = record.alerts.history(alert.model)
-        ids = {sibling.id for sibling in siblings}
+        siblings = {sibling.id: sibling for sibling in record.alerts.history(alert.model)}
         started = [
             delivery
             for delivery in record.alerts.deliveries(RETRAINING)
-            if delivery.outcome == "delivered" and delivery.alert in ids
+            if delivery.outcome == "delivered" and delivery.alert in siblings
         ]
         recovered = _last_recovery(record, alert)
         if alert.version is None:
             moot = "the model is not registered"
+        elif alert.kind == "drift" and alert.cause == "broken_feature":
+            moot = "a feature of the fresh data is broken, and a retrain would learn from it"
         elif _last_recovery(record, alert, from_version=alert.version) > alert.entry:
             moot = "the model has since passed or been approved"
-        elif any(_replaces(sibling, alert) for sibling in siblings):
+        elif any(_replaces(sibling, alert) for sibling in siblings.values()):
             moot = "a later failure takes its place"
+        elif started and _answers_drift(record, alert, siblings[started[-1].alert]):
+            moot = "a retrain after drift is meant to differ, and needs a review"
         elif sum(delivery.entry > recovered for delivery in started) >= cap:
             moot = f"{cap} retrainings in a row did not help"
         elif started and datetime.now(UTC) < (ready := started[-1].recorded_at + cooldown):
@@ -48,6 +51,12 @@ def request_retraining(
 
 def _replaces(later: Alert, alert: Alert) -> bool:
     return later.entry > alert.entry and later.kind != "error" and later.version is not None
+
+
+def _answers_drift(record: Record, alert: Alert, last_started: Alert) -> bool:
+    """Training again on the same changed data would only give the same changed model."""
+    is_drifting = _last_recovery(record, last_started) < last_started.entry
+    return alert.kind == "failed" and last_started.kind == "drift" and is_drifting
 
 
 def _last_recovery(record: Record, alert: Alert, from_version: int = 0) -> int:
