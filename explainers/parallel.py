@@ -32,6 +32,14 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, error_model="numpy"))
 
 
+def borrowing(function: Function) -> Function:
+    """As ``inline``, for a function that creates no array, not even a view.
+
+    It then need not count references to its arguments, which costs more than a short loop.
+    """
+    return cast(Function, numba.njit(function, forceinline=True, error_model="numpy", _nrt=False))
+
+
 def thread_count() -> int:
     """The cores available, or fewer if NUMBA_NUM_THREADS or OMP_NUM_THREADS say so."""
     asked = [os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS")]
@@ -63,7 +71,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> I
 def in_blocks(
     function: Callable[[int, int], object], total: int, block: int, most: int | None = None
 ) -> None:
-    """Call ``function(start, stop)`` over the threads, on whole blocks, about ``most`` at a time."""
+    """Call ``function(start, stop)`` on the threads, in whole blocks of about ``most`` in all."""
     blocks = -(-total // (block * 2 * thread_count()))
     share = block * max(1, min(blocks, (most or total) // block))
     starts = range(0, total, share)

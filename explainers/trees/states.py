@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
-from ..parallel import inline, kernel
+from ..parallel import borrowing, kernel
 from .form import TreeEnsemble
 
 # The fields of a split. States from LOW up to LOW + SPAN are inside, unless SPAN is LISTED: then
@@ -22,7 +22,7 @@ LISTED = -1
 MOST_LISTED_STATES = 2**28
 
 
-@inline
+@borrowing
 def is_inside(low: int, span: int, members: Array, state: int) -> bool:
     if span == LISTED:
         return bool(members[np.uint32(low + state)])

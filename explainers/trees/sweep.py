@@ -5,7 +5,6 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..parallel import kernel
 from .program import GATE, PICK, TEST
-from .states import FEATURE, LOW, SPAN
 from .walk import mark_inside, unsigned
 
 #: The rows that are handled together: few enough for a tree's slots to stay in the cache.
@@ -25,17 +24,16 @@ def sweep(
     masks = np.full((slots, LANES), -1, np.int8)
     values = np.zeros((slots, LANES), program.dtype)
     curves = np.zeros(((first_jump + counts).max(), LANES), program.dtype)
+    flat = curves.reshape(-1)
     for first in range(start, stop, LANES):
         size = min(LANES, stop - first)
         for feature in range(len(states)):
             for i in range(size):
                 block[feature, i] = states[feature, unsigned(rows[unsigned(first + i)])]
-        curves[:] = 0
+        flat[:] = 0
         _run(program, splits, members, counts, block, masks, values, curves)
-        for state in range(1, len(curves)):
-            below, curve = curves[state - 1], curves[state]
-            for i in range(LANES):
-                curve[i] += below[i]
+        for k in range(curves.size - LANES):
+            flat[k + LANES] += flat[k]
         own, gain = values[1], values[2]
         for q, feature in enumerate(features):
             offset = first_jump[feature]
@@ -54,20 +52,21 @@ def _run(
     block: Ints, masks: Ints, values: Ints, jumps: Ints,
 ) -> None:  # fmt: skip
     for step in range(len(program)):
-        kind, target, mask = (
-            program[step, 0],
-            unsigned(program[step, 1]),
-            unsigned(program[step, 2]),
-        )
+        kind = program[step, 0]
+        target, mask = unsigned(program[step, 1]), unsigned(program[step, 2])
         a, b = unsigned(program[step, 3]), unsigned(program[step, 4])
         a_plus, b_plus = program[step, 5], program[step, 6]
         if kind == TEST:
-            feature = unsigned(splits[a, FEATURE])
-            low, span = splits[a, LOW], splits[a, SPAN]
-            mark_inside(low, span, members, counts[feature], block[feature], masks[target], LANES)
+            mark_inside(splits, a, members, counts, block, masks, target, LANES)
         elif kind == GATE:
             for i in range(LANES):
                 masks[target, i] = masks[mask, i] & (masks[a, i] ^ np.int8(b))
+        elif kind == PICK and a == b:  # Two leaves, which saves reading them.
+            for i in range(LANES):
+                values[target, i] = a_plus + ((b_plus - a_plus) & masks[mask, i])
+        elif a == b:
+            for i in range(LANES):
+                jumps[target, i] += (b_plus - a_plus) & masks[mask, i]
         elif kind == PICK:
             for i in range(LANES):
                 outside, inside = values[a, i] + a_plus, values[b, i] + b_plus

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..parallel import inline, kernel
+from ..parallel import borrowing, kernel
 from .states import CHILD, FEATURE, LISTED, LOW, SPAN, is_inside
 
 #: The rows that are handled together.
@@ -16,52 +16,54 @@ SMALL_SET = 32
 unsigned = np.uint32
 
 
-@inline
+@borrowing
 def mark_inside(
-    low: int, span: int, members: Array, count: int, states: Array, marks: Array, rows: int
-) -> None:
-    """Set ``marks`` to -1 for the rows inside a split, and to 0 for the others."""
+    splits: Ints, node: int, members: Array, counts: Ints,
+    states: Array, marks: Array, line: int, rows: int,
+) -> None:  # fmt: skip
+    """Set ``marks[line]`` to -1 for the rows inside a split, and to 0 for the others."""
+    feature, low, span = unsigned(splits[node, FEATURE]), splits[node, LOW], splits[node, SPAN]
     if span != LISTED:
         first, width = np.int16(low), np.uint16(span)
         for i in range(rows):
-            marks[i] = -np.int16(np.uint16(states[i] - first) < width)
-    elif count <= SMALL_SET:
+            marks[line, i] = -np.int16(np.uint16(states[feature, i] - first) < width)
+    elif counts[feature] <= SMALL_SET:
         bits = unsigned(0)
-        for state in range(count):
-            bits = unsigned(bits | members[low + state] << state)
+        for state in range(counts[feature]):
+            bits = unsigned(bits | members[unsigned(low + state)] << state)
         for i in range(rows):
-            marks[i] = -np.int16(unsigned(bits >> unsigned(states[i] & 31)) & 1)
+            marks[line, i] = -np.int16(unsigned(bits >> unsigned(states[feature, i] & 31)) & 1)
     else:
         for i in range(rows):
-            marks[i] = -np.int16(members[unsigned(low + states[i])])
+            marks[line, i] = -np.int16(members[unsigned(low + states[feature, i])])
 
 
-@inline
+@borrowing
 def _scan(
-    splits: Ints, members: Array, counts: Ints, root: int, end: int, states: Ints, at: Ints
-) -> None:
+    splits: Ints, members: Array, counts: Ints, root: int, end: int,
+    states: Ints, marks: Ints, at: Ints, rows: int,
+) -> None:  # fmt: skip
     """Try each split in turn, and move on the rows that are at it. This runs in SIMD lanes."""
-    rows = len(at)
-    marks = states[-1]
     for i in range(rows):
         at[i] = 0
-    for node in range(root, end):
-        feature, low, span, child = splits[node]
-        if child == node:
+    for position in range(root, end):
+        node = unsigned(position)
+        if splits[node, CHILD] == node:
             continue
-        here, below, row = np.int16(node - root), np.int16(child - root), states[feature]
-        if span == LISTED:
-            mark_inside(low, span, members, counts[feature], row, marks, rows)
+        here, below = np.int16(node - root), np.int16(splits[node, CHILD] - root)
+        if splits[node, SPAN] == LISTED:
+            mark_inside(splits, node, members, counts, states, marks, 0, rows)
             for i in range(rows):
-                at[i] = np.int16(below - marks[i]) if at[i] == here else at[i]
+                at[i] = np.int16(below - marks[0, i]) if at[i] == here else at[i]
         else:
-            first, width = np.int16(low), np.uint16(span)
+            feature = unsigned(splits[node, FEATURE])
+            first, width = np.int16(splits[node, LOW]), np.uint16(splits[node, SPAN])
             for i in range(rows):
-                step = np.int16(below + (np.uint16(row[i] - first) < width))
+                step = np.int16(below + (np.uint16(states[feature, i] - first) < width))
                 at[i] = step if at[i] == here else at[i]
 
 
-@inline
+@borrowing
 def _descend(
     splits: Ints, members: Array, states: Ints, walkers: Ints, active: Ints, count: int
 ) -> None:
@@ -93,8 +95,8 @@ def scan_sums(
     states: Ints, start: int, stop: int, sums: Floats,
 ) -> None:  # fmt: skip
     """Fill ``sums[start:stop]`` for small trees, from states of shape (features, rows)."""
-    block = np.zeros((len(states) + 1, BLOCK), np.int16)
-    at = np.zeros(BLOCK, np.int16)
+    block = np.zeros((len(states), BLOCK), np.int16)
+    marks, at = np.zeros((1, BLOCK), np.int16), np.zeros(BLOCK, np.int16)
     for first in range(start, stop, BLOCK):
         rows = min(BLOCK, stop - first)
         for feature in range(len(states)):
@@ -102,11 +104,11 @@ def scan_sums(
                 block[feature, i] = states[feature, unsigned(first + i)]
         totals = np.zeros((sums.shape[1], BLOCK), leaves.dtype)
         for tree, output in enumerate(outputs):
-            _scan(splits, members, counts, starts[tree], starts[tree + 1], block, at[:rows])
+            root = unsigned(starts[tree])
+            _scan(splits, members, counts, root, starts[tree + 1], block, marks, at, rows)
             for k in range(len(leaves)):
-                values, total = leaves[k, starts[tree] :], totals[output + k]
                 for i in range(rows):
-                    total[i] += values[np.uint16(at[i])]
+                    totals[unsigned(output + k), i] += leaves[k, root + np.uint16(at[i])]
         for i in range(rows):
             for output in range(len(totals)):
                 sums[first + i, output] = totals[output, i]
@@ -154,7 +156,8 @@ def walk_changes(
         for row in range(rows):
             node, since, visit = starts[tree], count, tree * rows + row
             while splits[node, CHILD] != node:
-                feature, low, span, child = splits[node]
+                feature, child = unsigned(splits[node, FEATURE]), splits[node, CHILD]
+                low, span = splits[node, LOW], splits[node, SPAN]
                 side = is_inside(low, span, members, states[row, feature])
                 for question in range(unsigned(first_asked[feature]), first_asked[feature + 1]):
                     q, w = unsigned(question), unsigned(count)
