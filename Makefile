@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 # A folder of real tables for the benchmarks; without one they use synthetic tables.
 DATA ?=
 
-.PHONY: demo test lint bench bench-gate pins
+.PHONY: demo test lint bench bench-gate stress pins
 
 demo: $(VENV)/installed
 	$(BIN)/whydrift demo
@@ -23,6 +23,9 @@ lint: $(VENV)/installed-dev build/typed
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)")
 	$(BIN)/python -m benchmarks.record
+
+stress: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks.stress
 
 bench-gate: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.gate $(if $(DATA),--data "$(DATA)")

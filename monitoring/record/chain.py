@@ -78,12 +78,12 @@ class Writer:
         self.connection = connection
         self.head = read_head(connection)
         self.now = datetime.now(UTC)
-        self._actor = actor
+        self.actor = actor
 
     def append(self, table: sa.Table, **values: Any) -> int:
         """Add a row and its link, and return its entry number."""
         entry = self.head.entry + 1
-        values |= {"entry": entry, "recorded_at": self.now, "actor": self._actor}
+        values |= {"entry": entry, "recorded_at": self.now, "actor": self.actor}
         row = {name: _as_stored(table.c[name], value) for name, value in values.items()}
         self.head = Head(entry, link(self.head.hash, table.name, row))
         self.connection.execute(table.insert(), row)

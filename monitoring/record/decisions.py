@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from whydrift.explainers.errors import InputError
 from whydrift.monitoring.gate.policy import Waiver, check_named
-from whydrift.monitoring.record.chain import Ledger, stated
+from whydrift.monitoring.record.chain import Ledger, Writer, stated
 from whydrift.monitoring.record.schema import Entry, approvals, baselines, narrowed, waivers
 from whydrift.monitoring.record.timeline import latest_verdict
 
@@ -73,14 +73,15 @@ class Decisions:
     def approve(
         self, model: str, version: int, reason: str, *, artifact_hash: str | None = None
     ) -> Approval:
-        """Sign a version off, which makes it the baseline."""
+        """Sign a version off, which makes it the baseline. Saying so again adds no row."""
         reason = stated(reason, "reason")
         with self._ledger.write() as writer:
             verdict = latest_verdict(writer.connection, model, version)
             # A model can be deleted and registered again under the same name and number.
             if verdict and artifact_hash and verdict.artifact_hash not in (None, artifact_hash):
                 verdict = None
-            row = writer.add(
+            row = _add_once(
+                writer,
                 approvals,
                 model=model,
                 version=version,
@@ -112,7 +113,8 @@ class Decisions:
         with self._ledger.write() as writer:
             if expires_at is not None and expires_at <= writer.now:
                 raise InputError(f"The expiry {expires_at:%Y-%m-%d %H:%M %Z} is past. Move it on.")
-            row = writer.add(
+            row = _add_once(
+                writer,
                 waivers,
                 model=model,
                 version=version,
@@ -139,6 +141,15 @@ class Decisions:
         }
         # A withdrawal expires as it is written, by a clock that may be ahead of ours.
         return [row for row in latest.values() if row.expires_at > max(now, row.recorded_at)]
+
+
+def _add_once(writer: Writer, table: sa.Table, **values: Any) -> dict[str, Any]:
+    """A command that is run again after a crash must not decide twice."""
+    newest = _of(table, values["model"]).order_by(None).order_by(table.c.entry.desc()).limit(1)
+    for row in writer.rows(newest):
+        if row.items() >= {**values, "actor": writer.actor}.items():
+            return row
+    return writer.add(table, **values)
 
 
 def _of(table: sa.Table, model: str | None) -> sa.Select[Any]:

@@ -82,6 +82,8 @@ class Thresholds:
             old = {"warn": kind.warn, "fail": kind.fail, "adaptive": adaptive}
         elif changes or adaptive:
             old = policy.rule(check, feature).to_dict()
+        elif kind.declared:  # declared again, as by a script that is run twice
+            return policy.rule(check, feature)
         else:
             raise InputError(f"{check}: give --warn or --fail; none turns a limit off.")
         if old["adaptive"] and not adaptive:
