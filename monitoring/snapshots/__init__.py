@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from whydrift.explainers._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from whydrift.monitoring.snapshots.files import write_atomically as write_atomically
     from whydrift.monitoring.snapshots.freezing import Frozen as Frozen
     from whydrift.monitoring.snapshots.freezing import freeze_table as freeze_table
     from whydrift.monitoring.snapshots.options import Column as Column
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from whydrift.monitoring.snapshots.snapshot import read_window as read_window
     from whydrift.monitoring.snapshots.snapshot import table_hash as table_hash
     from whydrift.monitoring.snapshots.store import SnapshotStore as SnapshotStore
-    from whydrift.monitoring.snapshots.store import write_atomically as write_atomically
 
 __getattr__ = lazy_exports(
     __name__,
@@ -34,6 +34,6 @@ __getattr__ = lazy_exports(
         "read_table": "reader",
         "read_window": "snapshot",
         "table_hash": "snapshot",
-        "write_atomically": "store",
+        "write_atomically": "files",
     },
 )

@@ -110,7 +110,7 @@ def freeze_table(
     if training is not None:
         rows = read_window(training, snapshot, replace(options, query=None, sheet=None))
         overlap = find_overlap(frame, rows[list(roles.features)])
-    notes = []
+    notes = _unseen_levels(frame, models[0])
     if lacking := [name for model in models for name in model.features or () if name not in frame]:
         notes.append(
             f"The table lacks {listing(lacking)}, so the version that needs it cannot be checked."
@@ -202,6 +202,20 @@ def _check_columns(frame: pd.DataFrame, roles: Roles, model: Model) -> None:
                 f"The model knows none of the values in column {name!r}. Spell them as it was "
                 f"trained: {listing(levels)}."
             )
+
+
+def _unseen_levels(frame: pd.DataFrame, model: Model) -> list[str]:
+    """They may be real, or misspelt. Either way the model gets them as they are."""
+    counts = {
+        name: int((~frame[name].dropna().isin(column.levels)).sum())
+        for name, column in _known(model).items()
+        if column.levels
+    }
+    return [
+        f"In {count:,} of the rows, {name!r} holds a category that the model was not trained on."
+        for name, count in counts.items()
+        if count
+    ]
 
 
 def _changes(previous: Snapshot, snapshot: Snapshot) -> tuple[str, ...]:

@@ -1,9 +1,12 @@
 """The metric and the positive class. A snapshot fixes both, so all versions are scored alike."""
 
+from collections.abc import Iterable
+
+import numpy as np
 import pandas as pd
 
 from whydrift.explainers import Model, bind
-from whydrift.explainers.errors import InputError
+from whydrift.explainers.errors import InputError, ModelError
 from whydrift.explainers.labels import read_labels
 from whydrift.explainers.metrics import default_metric, scorer_for
 from whydrift.explainers.models.model import same_label
@@ -11,6 +14,7 @@ from whydrift.explainers.tables import listing
 from whydrift.monitoring.snapshots import limits
 from whydrift.monitoring.snapshots.options import Column
 from whydrift.monitoring.snapshots.snapshot import Label, Roles
+from whydrift.monitoring.snapshots.values import refuse
 
 
 def target_column(model: Model) -> Column:
@@ -37,19 +41,50 @@ def fix_scoring(
             "Register a wrapper that groups them."
         )
 
-    predictor = bind(model, frame[list(roles.features)], y, positive=positive)
+    classes = target_column(model).levels
+    strange = [label for label in seen if classes and not _is_among(label, classes)]
+    if strange:
+        refuse(
+            y.isin(strange).set_axis(y.index + 1),
+            "a label that is none of the model's classes",
+            f"Spell it as one of {listing(classes)}, or leave it blank.",
+        )
+
+    inputs = frame[list(roles.features)]
+    try:
+        predictor = bind(model, inputs, y, positive=positive)
+        predictions = predictor.predictions
+    except ModelError as error:
+        raise ModelError(f"{error}{_suspects(inputs)}") from error
     model = predictor.model
     if positive is not None and model.task != "binary":
         raise InputError(f"--positive is for models of two classes; this one is {model.task}.")
-    if positive is not None and not any(same_label(label, positive) for label in seen):
+    if positive is not None and not _is_among(positive, seen):
         raise InputError(f"The target has no class {positive!r}. Choose {listing(seen)}.")
     weights = None if roles.weight is None else frame[roles.weight]
-    labels = read_labels(model, predictor.predictions, y, weights)
+    labels = read_labels(model, predictions, y, weights)
     metric = metric or default_metric(labels)
-    scorer_for(metric, labels, model.scale)(predictor.predictions[None])
+    scorer_for(metric, labels, model.scale)(predictions[None])
 
     if model.task != "binary" or model.classes is None:
         return metric, None
     # Its name in the table also suits a later version that knows its classes by name.
     named = y.iloc[labels.rows[labels.truth[:, 0] == 1][:1]].tolist()[0]
     return metric, named if isinstance(named, str) else model.classes[model.positive]
+
+
+def _is_among(label: Label, others: Iterable[Label]) -> bool:
+    return any(same_label(other, label) for other in others)
+
+
+def _suspects(inputs: pd.DataFrame) -> str:
+    """The usual reasons why a model refuses a table. Its own words may quote rows."""
+    found = {
+        "infinite values": np.isinf(inputs.select_dtypes("float")).any(),
+        "missing values": inputs.isna().any(),
+    }
+    return "".join(
+        f" There are {what} in {listing(has.index[has])}."
+        for what, has in found.items()
+        if has.any()
+    )

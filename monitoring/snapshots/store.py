@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import uuid
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ import fsspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from fsspec.implementations.local import LocalFileSystem
 
+from whydrift.monitoring.failures import UnavailableError
+from whydrift.monitoring.snapshots.files import write_atomically as write_atomically
 from whydrift.monitoring.snapshots.snapshot import Roles, Snapshot, SnapshotError, snapshot_hash
 from whydrift.monitoring.snapshots.sources import describe
 
@@ -34,10 +34,12 @@ class SnapshotStore:
         try:
             self._filesystem, self._root = fsspec.core.url_to_fs(str(url))
         except (ImportError, ValueError) as error:
-            raise SnapshotError(
-                f"Snapshots cannot be kept at {self._name} ({type(error).__name__}). Check the "
-                "URL, and install its fsspec driver, such as s3fs, gcsfs or adlfs."
+            raise UnavailableError(
+                f"Snapshots cannot be kept at {self._name} ({type(error).__name__}). Check "
+                "WHYDRIFT_STORAGE_URL, and install its fsspec driver, such as s3fs or gcsfs."
             ) from None
+        except Exception as error:  # some drivers connect at once
+            raise self._unavailable(error) from None
 
     def location(self, hash: str) -> str:
         """Where a snapshot is kept, without credentials."""
@@ -50,13 +52,11 @@ class SnapshotStore:
         except NewerSnapshotError:
             raise
         except SnapshotError:
+            data = _encode(snapshot)
             try:
-                write_atomically(self._filesystem, self._path(snapshot.hash), _encode(snapshot))
-            except OSError as error:
-                raise SnapshotError(
-                    f"The snapshot could not be written to {self._name} "
-                    f"({error.strerror or type(error).__name__}). Check its space and permissions."
-                ) from None
+                write_atomically(self._filesystem, self._path(snapshot.hash), data)
+            except Exception as error:
+                raise self._unavailable(error) from None
 
     def load(self, hash: str) -> Snapshot:
         """Read a snapshot, and make sure that it is the one that was frozen."""
@@ -66,11 +66,8 @@ class SnapshotStore:
             data = self._filesystem.cat_file(path)
         except FileNotFoundError:
             raise SnapshotError(f"The snapshot {location} is missing. {restore}") from None
-        except Exception as error:  # each driver has errors of its own
-            raise SnapshotError(
-                f"The snapshot {location} could not be fetched ({type(error).__name__}). "
-                "Check the connection and the permissions."
-            ) from None
+        except Exception as error:
+            raise self._unavailable(error) from None
         try:
             snapshot = _decode(data, hash)
         except (OSError, ValueError, LookupError, TypeError, pa.ArrowException):
@@ -81,26 +78,19 @@ class SnapshotStore:
             )
         return snapshot
 
+    def _unavailable(self, error: Exception) -> UnavailableError:
+        """Each driver has errors of its own. None of them means that a snapshot is lost."""
+        code = getattr(error, "errno", None)
+        cause = os.strerror(code) if isinstance(code, int) and code > 0 else type(error).__name__
+        return UnavailableError(
+            f"The snapshots at {self._name} cannot be read or written ({cause}). "
+            "Check the connection, the permissions and the free space."
+        )
+
     def _path(self, hash: str) -> str:
         if not re.fullmatch("[0-9a-f]{64}", hash):
             raise SnapshotError(f"{hash!r} is not a snapshot's hash, which has 64 hex digits.")
         return f"{self._root.rstrip('/')}/{hash}.parquet"
-
-
-def write_atomically(filesystem: Any, path: str, data: bytes) -> None:
-    """Write a file so that no reader, and no crash, ever sees a part of it under its name."""
-    filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
-    draft = f"{path}.{uuid.uuid4().hex}.tmp"
-    try:
-        with filesystem.open(draft, "wb") as file:
-            file.write(data)
-            if isinstance(filesystem, LocalFileSystem):
-                file.flush()
-                os.fsync(file.fileno())
-        filesystem.mv(draft, path)
-    finally:
-        if filesystem.exists(draft):
-            filesystem.rm_file(draft)
 
 
 def _suite_digest(hash: str, suite: Any) -> str:

@@ -1,5 +1,6 @@
 """Turn a column of cells into values of one kind, the same whichever format they came from."""
 
+import re
 import unicodedata
 import warnings
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from whydrift.explainers.errors import InputError
@@ -20,6 +22,7 @@ _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0"], True) | dict
 )
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?"
 _OFFSET = r"\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,17})(\.\d+)?(e[+-]\d+)?"
 _MINUS = "\u2212-"
 _SPACERS = " '\u2019\u00a0\u202f"
 
@@ -39,6 +42,12 @@ def refuse(bad: pd.Series, problem: str, remedy: str) -> NoReturn:
     raise InputError(
         f"Column {bad.name!r}, row {bad.idxmax():,} below the header{others}: {problem}. {remedy}"
     )
+
+
+def _all_match(text: pd.Series, pattern: str) -> bool:
+    # Arrow directly: pandas parses the pattern anew for each column, which wide tables feel.
+    matches = pc.match_substring_regex(pa.array(text), f"^(?:{pattern})$")
+    return bool(pc.all(matches, min_count=0).as_py())
 
 
 def plain(cells: pd.Series) -> pd.Series:
@@ -76,12 +85,14 @@ def filled(cells: pd.Series, options: ReadOptions) -> pd.Series:
 def infer_kind(cells: pd.Series, options: ReadOptions) -> Kind:
     """The kind of a text column of which the model knows nothing."""
     text = filled(cells, options)
+    if _all_match(text, _PLAIN_NUMBER):
+        return "integer" if text.count() else "number"
     values = text.dropna().drop_duplicates()
     numeric = values.str.fullmatch(_NUMBER["."]) | values.str.fullmatch(_NUMBER[","])
     if values.str.fullmatch(r"0\d+|\d{19,}").any():
         return "text"  # a code: as a number it would lose digits
     if numeric.all():
-        return "number" if values.empty else "integer"
+        return "integer"
     if numeric.sum() >= 20 and numeric.mean() >= 0.9:
         refuse(
             text.isin(values[~numeric]),
@@ -101,6 +112,10 @@ def decimal_mark(
         if options.decimal not in _NUMBER:
             raise InputError("--decimal must be a point or a comma.")
         return options.decimal
+    if separator != ";" and all(
+        _all_match(text, "[^.,]*" if name in whole else "[^,]*") for name, text in columns.items()
+    ):
+        return "."
     votes = dict.fromkeys(_NUMBER, 0)
     unclear = None
     for name, text in columns.items():
@@ -124,12 +139,22 @@ def decimal_mark(
 
 
 def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
-    valid = text.str.fullmatch(_NUMBER[decimal], na=True)
-    if not valid.all():
-        if text.dropna().str.lower().isin(list(_TRUTH)).all():
+    whole = _all_match(text, r"-?\d{1,18}")
+    if not whole and not (decimal == "." and _all_match(text, _PLAIN_NUMBER)):
+        if _all_match(text, f"(?i:{'|'.join(map(re.escape, _TRUTH))})"):
             return as_booleans(text).astype("Int64")
+        text = _respelled(text, decimal)
+        whole = _all_match(text, r"-?\d{1,18}")
+    # Arrow rounds correctly; pandas' own parser may be off in the last digit.
+    numbers = pa.array(text).cast(pa.int64() if whole else pa.float64())
+    return pd.Series(numbers.to_numpy(zero_copy_only=False), text.index, name=text.name)
+
+
+def _respelled(text: pd.Series, decimal: str) -> pd.Series:
+    """Numbers with a decimal point, a leading minus, and no grouping."""
+    if not _all_match(text, _NUMBER[decimal]):
         refuse(
-            ~valid,
+            ~text.str.fullmatch(_NUMBER[decimal], na=True),
             f"not a number with {decimal!r} as its decimal mark",
             "Mend the cell (no units or signs of currency), or name its spelling with --missing.",
         )
@@ -138,10 +163,7 @@ def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
         text = text.str.replace(f"[+){grouping}{_SPACERS}]", "", regex=True).str.replace(",", ".")
         text = text.str.replace("[(\u2212]", "-", regex=True)  # ledgers write (5) and 5-
         text = text.str.replace("^(.*)-$", r"-\1", regex=True)
-    whole = text.str.fullmatch(r"-?\d{1,18}", na=True).all()
-    # Arrow rounds correctly; pandas' own parser may be off in the last digit.
-    numbers = pa.array(text).cast(pa.int64() if whole else pa.float64())
-    return pd.Series(numbers.to_numpy(zero_copy_only=False), text.index, name=text.name)
+    return text
 
 
 def as_numbers(values: pd.Series, kind: Kind) -> pd.Series:
@@ -238,13 +260,15 @@ def _parse_dates(text: pd.Series, given: str | None) -> pd.Series:
                 for cell in present.drop_duplicates().head(20)
                 for dayfirst in (False, True)
             }
-        formats = sorted(guess for guess in guesses if guess and not guess.startswith("%Y/%d"))
+        formats = sorted(guess for guess in guesses if guess and not re.match("%Y.?%d", guess))
     readings = [
         pd.to_datetime(text, format=form, errors="coerce", utc=bool(offsets.any()))
         for form in formats
     ]
     complete = [dates for dates in readings if dates.count() == len(present)]
     if not complete:
+        if _all_match(present, r"\d{5}(\.\d+)?"):
+            refuse(text.notna(), "a spreadsheet's day number", "Format the column as dates.")
         best = max(readings, key=pd.Series.count, default=text.mask(text.notna()))
         refuse(
             best.isna() & text.notna(),
