@@ -10,7 +10,11 @@ if TYPE_CHECKING:
     from .effects.curves import Effects as Effects
     from .effects.dependence import PartialDependence as PartialDependence
     from .effects.dependence import partial_dependence as partial_dependence
+    from .effects.derivatives import dale as dale
     from .effects.local import ale as ale
+    from .effects.second_order import ale_2d as ale_2d
+    from .effects.surfaces import Surface as Surface
+    from .effects.surfaces import Surfaces as Surfaces
     from .errors import InputError as InputError
     from .errors import ModelError as ModelError
     from .errors import WhydriftError as WhydriftError
@@ -21,6 +25,12 @@ if TYPE_CHECKING:
     from .predictors import Change as Change
     from .predictors import Predictor as Predictor
     from .predictors import bind as bind
+    from .shapley.result import ShapValues as ShapValues
+    from .shapley.values import shap_values as shap_values
+    from .surrogate.lime import lime as lime
+    from .surrogate.result import Lime as Lime
+    from .purification.purify import purify as purify
+    from .purification.result import Purification as Purification
 
 _MODULES = {
     "Change": "predictors",
@@ -28,17 +38,27 @@ _MODULES = {
     "Effects": "effects.curves",
     "Importance": "importance",
     "InputError": "errors",
+    "Lime": "surrogate.result",
     "Model": "models",
     "ModelError": "errors",
     "PartialDependence": "effects.dependence",
     "Predictor": "predictors",
+    "Purification": "purification.result",
+    "Surface": "effects.surfaces",
+    "Surfaces": "effects.surfaces",
+    "ShapValues": "shapley.result",
     "WhydriftError": "errors",
     "a2d2e": "effects.cubes",
     "ale": "effects.local",
+    "ale_2d": "effects.second_order",
     "as_model": "models",
     "bind": "predictors",
+    "dale": "effects.derivatives",
+    "lime": "surrogate.lime",
     "partial_dependence": "effects.dependence",
     "permutation_importance": "importance",
+    "shap_values": "shapley.values",
+    "purify": "purification.purify",
 }
 __all__ = list(_MODULES)
 __getattr__ = lazy_exports(__name__, _MODULES)

@@ -1,0 +1,1 @@
+"""Purification: the functional ANOVA of tree ensembles and explainable boosting machines."""
