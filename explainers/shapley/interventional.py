@@ -1,0 +1,198 @@
+"""Interventional TreeSHAP, at a cost that grows with rows plus background, not their product.
+
+A leaf tells rows apart only by which of its path's features they fail, so it is solved once for
+each such pattern (Nadel and Wettenstein 2025). Trees are cut into *twigs*: subtrees with so few
+splits that many rows agree on them all. All rows are classed once for a twig, and its leaves then
+see one row of each class.
+"""
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..parallel import kernel, parallel_map
+from ..predictors.base import MEMORY_BUDGET
+from ..trees.states import CHILD, FEATURE, StateTrees
+from .games import ordering_shares
+from .leaves import MOST_TABLED_FEATURES, prefers_table, solve_by_pairs, solve_by_table
+from .paths import Paths
+from .patterns import WORD, classify, mark_failures
+
+#: Trees are summed in so many lots, whatever the threads, so that rounding never differs.
+LOTS = 16
+
+
+def interventional_values(
+    trees: StateTrees, paths: Paths, leaves: Floats, rows: Ints, background: Ints
+) -> Floats:
+    """The values (features, outputs, rows) of some rows, against a background of rows."""
+    used = np.concatenate([rows, np.setdiff1d(background, rows)])
+    weights = np.zeros(len(used))
+    # A row that is explained twice still counts only once in the background.
+    distinct, first = np.unique(used, return_index=True)
+    weights[first] = np.bincount(background, minlength=used.max() + 1)[distinct] / len(background)
+    states = trees.states.take(used, axis=1)
+    longest, width = int(paths.features.max()), leaves.shape[1]
+    orderings = ordering_shares(np.arange(longest + 1)[:, None], np.arange(longest + 1))
+    # No table is of use that is much larger than the pairs of rows.
+    tabled = min(longest, MOST_TABLED_FEATURES, 2 * len(used).bit_length() + 3)
+    sizes = np.bitwise_count(np.arange(max(8, 1 << tabled), dtype=np.uint32))
+    twig_bits, levels = max(4, len(used).bit_length()), int(paths.depth.max())
+
+    def lot_values(lot: Ints) -> Floats:
+        part = np.zeros((len(states), width, len(rows)))
+        _add_values(
+            trees.starts[lot], trees.splits, trees.members, leaves, paths.parent, paths.features,
+            paths.slot, paths.splits_below, levels, twig_bits, orderings, sizes, states, weights,
+            part,
+        )  # fmt: skip
+        return part
+
+    outputs = trees.form.outputs
+    values = np.zeros((len(states), len(trees.form.intercept), len(rows)))
+    lots = [
+        lot
+        for output in np.unique(outputs)
+        for lot in np.array_split(np.flatnonzero(outputs == output), LOTS)
+        if len(lot)
+    ]
+    at_once = max(1, MEMORY_BUDGET // (16 * len(states) * width * len(used)))
+    for start in range(0, len(lots), at_once):
+        wave = lots[start : start + at_once]
+        for lot, part in zip(wave, parallel_map(lot_values, wave), strict=True):
+            values[:, outputs[lot[0]] : outputs[lot[0]] + width] += part
+    return values
+
+
+def interventional_steps(lengths: Ints, width: int, rows: int, background: int) -> float:
+    """Roughly the processor cycles for leaves with so many features on their paths."""
+    leaves = np.bincount(lengths)
+    length = np.arange(len(leaves))
+    patterns = 2.0 ** np.minimum(length, 60)
+    pairs = np.minimum(patterns, rows / 3) * (60 + np.minimum(patterns, background / 3) / 8)
+    solving = np.where(length > MOST_TABLED_FEATURES, pairs, np.minimum(pairs, patterns * length))
+    return float(leaves @ (solving + length * width * rows + 4 * (rows + background)))
+
+
+@kernel
+def _add_values(
+    roots: Ints, splits: Ints, members: Array, leaves: Floats, parent: Ints, lengths: Ints,
+    slot: Ints, splits_below: Ints, levels: int, twig_bits: int, orderings: Floats, sizes: Array,
+    states: Ints, weights: Floats, values: Floats,
+) -> None:  # fmt: skip
+    """Add some trees' values for the leading rows of ``states``."""
+    (features, width, asked), rows = values.shape, len(weights)
+    most_tests = levels + twig_bits + 1
+    branches, bits = np.empty(most_tests, np.int32), np.empty(most_tests, np.int32)
+    patterns = np.empty((most_tests // WORD + 1, rows), np.uint32)
+    table, keys = np.empty(4 * rows, np.int32), np.empty(rows, np.uint64)
+    classes, firsts = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
+    leaf_classes, leaf_firsts = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
+    twig_weights, leaf_weights = np.empty(rows), np.empty(rows)
+    twig_states, twig_values = np.empty(states.shape, np.int32), np.empty(values.shape)
+    room, shares = np.empty((2, len(sizes))), np.empty((len(orderings), asked))
+    pending, twig = np.empty(levels + 2, np.int32), np.empty(2 * twig_bits + 3, np.int32)
+    touched, touched_by = np.empty(most_tests, np.int32), np.full(features, -1, np.int32)
+    slot_feature = np.empty(len(orderings), np.int32)
+
+    for root in roots:
+        pending[0], waiting = root, np.int64(splits_below[root] > 0)
+        while waiting:
+            waiting -= 1
+            top = pending[waiting]
+            if splits_below[top] > 1 and lengths[top] + splits_below[top] > twig_bits:
+                pending[waiting], pending[waiting + 1] = splits[top, CHILD], splits[top, CHILD] + 1
+                waiting += 2
+                continue
+
+            # Class the rows by the path's features, and by each split of the twig.
+            tests = _list_path(top, parent, slot, branches, bits)
+            twig[0], nodes, length, n = top, 1, np.int64(lengths[top]), 0
+            while n < nodes:
+                child = splits[twig[n], CHILD]
+                if child != twig[n]:
+                    branches[tests], bits[tests] = child, length
+                    twig[nodes], twig[nodes + 1] = child, child + 1
+                    tests, length, nodes = tests + 1, length + 1, nodes + 2
+                n += 1
+            words = (length + WORD - 1) // WORD
+            mark_failures(
+                splits, members, parent, branches, bits, tests, words, states, rows, patterns
+            )
+            count, leading = classify(
+                patterns, length, rows, asked, weights, table, keys, classes, firsts, twig_weights
+            )
+            involved = 0
+            for test in range(tests):
+                feature = splits[parent[branches[test]], FEATURE]
+                if touched_by[feature] != top:
+                    touched_by[feature], touched[involved] = top, feature
+                    involved += 1
+                    for c in range(count):
+                        twig_states[feature, c] = states[feature, firsts[c]]
+                    for k in range(width):
+                        for c in range(leading):
+                            twig_values[feature, k, c] = 0
+
+            for n in range(nodes):
+                leaf = twig[n]
+                if splits_below[leaf] or _is_zero(leaves, leaf):
+                    continue
+                tests = _list_path(leaf, parent, slot, branches, bits)
+                length = np.int64(lengths[leaf])
+                words = (length + WORD - 1) // WORD
+                mark_failures(
+                    splits, members, parent, branches, bits, tests, words, twig_states, count,
+                    patterns,
+                )  # fmt: skip
+                distinct, wanted = classify(
+                    patterns, length, count, leading, twig_weights, table, keys, leaf_classes,
+                    leaf_firsts, leaf_weights,
+                )  # fmt: skip
+                if prefers_table(length, wanted, distinct) and 1 << length <= len(sizes):
+                    solve_by_table(
+                        patterns, leaf_firsts, leaf_weights, distinct, wanted, length, orderings,
+                        sizes, room, shares,
+                    )  # fmt: skip
+                else:
+                    solve_by_pairs(
+                        patterns, leaf_firsts, leaf_weights, distinct, wanted, length, orderings,
+                        shares,
+                    )  # fmt: skip
+                for test in range(tests):
+                    slot_feature[bits[test]] = splits[parent[branches[test]], FEATURE]
+                for k in range(width):
+                    value = leaves[leaf, k]
+                    for j in range(length if value else 0):
+                        feature = slot_feature[j]
+                        for c in range(leading):
+                            twig_values[feature, k, c] += value * shares[j, leaf_classes[c]]
+
+            for k in range(width):
+                if not _all_zero(leaves, twig, nodes, k):
+                    for j in range(involved):
+                        feature = touched[j]
+                        for i in range(asked):
+                            values[feature, k, i] += twig_values[feature, k, classes[i]]
+
+
+@kernel
+def _list_path(node: int, parent: Ints, slot: Ints, branches: Ints, bits: Ints) -> int:
+    """List the branches from a node up to the root, each with its feature's bit."""
+    count = 0
+    while parent[node] != node:
+        branches[count], bits[count] = node, slot[node]
+        node, count = parent[node], count + 1
+    return count
+
+
+@kernel
+def _is_zero(leaves: Floats, leaf: int) -> bool:
+    return not leaves[leaf].any()
+
+
+@kernel
+def _all_zero(leaves: Floats, twig: Ints, nodes: int, output: int) -> bool:
+    total = 0.0
+    for n in range(nodes):
+        total += abs(leaves[twig[n], output])
+    return total == 0

@@ -1,0 +1,1 @@
+"""Local surrogate models: LIME (Ribeiro, Singh and Guestrin 2016)."""

@@ -1,0 +1,56 @@
+"""What it means for a value to be like a row's own: the same quartile, level or gap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..effects.axes import numbers_of
+
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """A column's rows by bin. Bins of numbers lie between ``edges``; levels have none."""
+
+    column: pd.Series
+    codes: Ints
+    edges: Floats | None = None
+
+    def condition(self, row: int) -> str:
+        """A row's bin in words, to follow the feature's name: "<= 30", "= north"."""
+        code = self.codes[row]
+        if code == MISSING:
+            return "is missing"
+        if self.edges is None:
+            return f"= {self.column.iloc[row]}"
+        edges = self._edge_names(self.edges)
+        if code in (0, len(edges)):
+            return f"> {edges[-1]}" if code else f"<= {edges[0]}"
+        return f"in ({edges[code - 1]}, {edges[code]}]"
+
+    def _edge_names(self, edges: Floats) -> list[str]:
+        if self.column.dtype.kind in "mM":
+            return [str(edge) for edge in pd.array(edges.astype(np.int64), self.column.dtype)]
+        spelled = ([f"{edge:.{digits}g}" for edge in edges] for digits in range(6, 18))
+        return next(names for names in spelled if len(set(names)) == len(names))
+
+
+def bins_of(column: pd.Series) -> Bins:
+    """Quartiles for numbers. Two values are always told apart, however rare one of them is."""
+    numbers = numbers_of(column)
+    if numbers is not None:
+        finite = numbers[np.isfinite(numbers)]
+        if len(finite) and ((finite > finite.min()) & (finite < finite.max())).any():
+            edges = np.unique(np.percentile(finite, [25, 50, 75]))
+            codes = np.zeros(len(numbers), np.int8)
+            for edge in edges:
+                codes += numbers > edge
+            codes[np.isnan(numbers)] = MISSING
+            return Bins(column, codes, edges)
+    try:
+        return Bins(column, pd.factorize(column)[0].astype(np.int32))
+    except TypeError:  # Values that cannot be hashed, such as lists, are told apart as text.
+        return Bins(column, pd.factorize(column.map(str))[0].astype(np.int32))
