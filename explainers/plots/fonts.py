@@ -1,7 +1,7 @@
 """Fonts for text in any script. A character that no font has is spelled out, never dropped."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -19,10 +19,29 @@ _JOINERS = "\u200c\u200d"
 
 def printable(text: str) -> str:
     """The text, with ``<U+0E01>`` in place of a character that would be drawn as nothing."""
-    return "".join(
-        character if character == "\n" or _font_for(character) else f"<U+{ord(character):04X}>"
-        for character in unicodedata.normalize("NFC", text.replace("\t", " "))
-    )
+    text = visible(text)
+    if text.isascii():
+        return text
+    return "".join(each if each == "\n" or _font_for(each) else _spelled(each) for each in text)
+
+
+def visible(text: str) -> str:
+    """The text with its control characters spelled out: some would reorder what is around them."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\t", " "))
+    return "".join(_spelled(each) if each != "\n" and _is_control(each) else each for each in text)
+
+
+def east_asian(characters: Iterable[str]) -> str:
+    """Those of the characters that come from the bundled Chinese, Japanese and Korean font."""
+    rare = sorted(each for each in set(characters) if not _has(FILES[0], each))
+    return "".join(each for each in rare if not _is_control(each) and _has(east_asian_file(), each))
+
+
+@cache
+def east_asian_file() -> Path:
+    return Path(str(distribution(_CJK[0]).locate_file(_CJK[1])))
 
 
 def fallbacks(text: str) -> dict[Path, str]:
@@ -44,15 +63,22 @@ def advance(character: str) -> float:
 
 @cache
 def _font_for(character: str) -> Path | None:
-    # Controls have no shape, and some would reorder the text around them.
-    if unicodedata.category(character).startswith("C") and character not in _JOINERS:
+    if _is_control(character):
         return None
     return next((path for path in _candidates() if _has(path, character)), None)
 
 
+def _is_control(character: str) -> bool:
+    return unicodedata.category(character).startswith("C") and character not in _JOINERS
+
+
+def _spelled(character: str) -> str:
+    return f"<U+{ord(character):04X}>"
+
+
 def _candidates() -> Iterator[Path]:
     yield FILES[0]
-    yield Path(str(distribution(_CJK[0]).locate_file(_CJK[1])))
+    yield east_asian_file()
     yield from _system_fonts()
 
 

@@ -30,24 +30,41 @@ class Series:
         return Series(self.value[points], self.lower[points], self.upper[points], self.look)
 
 
-def interval_bars(axes: Axes, labels: Sequence[str], series: Sequence[Series]) -> None:
+def interval_bars(
+    axes: Axes,
+    labels: Sequence[str],
+    series: Sequence[Series],
+    span: tuple[float, float] | None = None,
+) -> None:
     """Horizontal bars from zero, a group to each label, the first label on top."""
     thickness = 0.72 / len(series)
     for each, rows in zip(series, _dodged(len(labels), len(series), thickness), strict=True):
         half = 0.42 * thickness
         _boxes(axes, 0, each.value, rows - half, rows + half, each.look.fill, each.look.colour)
         _whiskers(axes, each.lower, rows, each.upper, rows, style.INK)
-    _rows_axis(axes, labels, _limits(series), style.BODY)
+    _rows_axis(axes, labels, span or _limits(series), style.BODY)
 
 
 def level_effects(
-    axes: Axes, labels: Sequence[str], count: ArrayLike, series: Sequence[Series]
+    axes: Axes,
+    labels: Sequence[str],
+    count: ArrayLike,
+    series: Sequence[Series],
+    *,
+    lines: Floats | None = None,
+    zero: bool = True,
 ) -> None:
-    """A point and its interval for each level, with the level's share of rows at the right."""
-    for each, rows in zip(series, _dodged(len(labels), len(series), 0.3), strict=True):
+    """A point and its interval for each level, with the level's share of rows at the right.
+
+    ``lines`` and ``zero`` are as in `numeric_effects`.
+    """
+    if lines is not None:
+        _faint_lines(axes, lines, np.arange(len(labels)))
+    step = min(0.3, 0.8 / len(series))
+    for each, rows in zip(series, _dodged(len(labels), len(series), step), strict=True):
         _whiskers(axes, each.lower, rows, each.upper, rows, each.look.colour)
         _points(axes, each.value, rows, each.look)
-    low, high = _limits(series)
+    low, high = _limits(series, lines, zero)
     _rows_axis(axes, labels, (low, high), style.SMALL)
     axes.set_xlim(low, high + (high - low) * _STRIP / (1 - _STRIP))
     rows, start = np.arange(len(labels)), 1 - _STRIP * _relative(count)
@@ -56,17 +73,27 @@ def level_effects(
 
 
 def numeric_effects(
-    axes: Axes, edges: Sequence[float | None], count: ArrayLike, series: Sequence[Series]
+    axes: Axes,
+    edges: Sequence[float | None],
+    count: ArrayLike,
+    series: Sequence[Series],
+    *,
+    lines: Floats | None = None,
+    zero: bool = True,
 ) -> None:
     """Curves with their bands, over a histogram of the rows.
 
     ``count[i]`` is the number of rows in the bin that ends at ``edges[i]``. A last edge of None
-    stands for missing values, which get a point of their own.
+    stands for missing values, which get a point of their own. ``lines`` are single rows' curves,
+    (rows, points), drawn faintly behind. Without ``zero``, the scale need not reach zero.
     """
     values = np.array([edge for edge in edges if edge is not None], dtype=float)
     counts, known = np.asarray(count, dtype=float), slice(len(values))
     missing = len(values) < len(edges)
     x, ticks, breaks = _horizontal_scale(values, 3 if missing else 4)
+    if lines is not None:
+        lines = lines[:, known]
+        _faint_lines(axes, x, lines)
 
     for each, shift in zip(series, _dodged(1, len(series), 0.035), strict=True):
         curve, look = each.take(known), each.look
@@ -92,7 +119,7 @@ def numeric_effects(
         at = np.add.outer(breaks, [-0.008, 0.008]).ravel()
         axes.plot(at, 0 * at, color=style.MUTED, transform=axes.get_xaxis_transform(), **slash)
 
-    low, high = _limits(series)
+    low, high = _limits(series, lines, zero)
     style.set_ticks(axes, "x", list(ticks), list(ticks.values()))
     style.set_ticks(axes, "y", style.round_ticks(low, high), grid=True)
     axes.set(xlim=(-0.04, 1.36 if missing else 1.04), ylim=(low - (high - low) * 0.16, high))
@@ -137,11 +164,18 @@ def _rows_axis(axes: Axes, labels: Sequence[str], span: tuple[float, float], siz
     axes.set(xlim=span, ylim=(len(labels) - 0.4, -0.6))
 
 
-def _limits(series: Sequence[Series]) -> tuple[float, float]:
-    """A range that holds zero and every interval, with a margin."""
-    drawn = np.concatenate([[0.0], *(np.r_[s.value, s.lower, s.upper] for s in series)])
-    low, high = drawn[np.isfinite(drawn)].min(), drawn[np.isfinite(drawn)].max()
-    margin = 0.05 * (high - low) if high - low > 1e-12 else 1.0
+def _limits(
+    series: Sequence[Series], lines: Floats | None = None, zero: bool = True
+) -> tuple[float, float]:
+    """A range that holds all that is drawn, with a margin."""
+    parts = [part for each in series for part in (each.value, each.lower, each.upper)]
+    drawn = np.concatenate(parts if lines is None else [*parts, lines.ravel()])
+    drawn = drawn[np.isfinite(drawn)]
+    if zero or not len(drawn):
+        drawn = np.append(drawn, 0.0)
+    low, high = drawn.min(), drawn.max()
+    flat = high - low <= 1e-12 * max(1, abs(high))
+    margin = max(1, 0.01 * abs(high)) if flat else 0.05 * (high - low)
     return float(low - margin), float(high + margin)
 
 
@@ -167,6 +201,12 @@ def _boxes(
 def _whiskers(axes: Axes, x0: Any, y0: Any, x1: Any, y1: Any, colour: str) -> None:
     ends = np.stack([x0, y0, x1, y1], axis=-1).reshape(-1, 2, 2)
     axes.add_collection(LineCollection(list(ends), colors=colour, linewidths=1), autolim=False)
+
+
+def _faint_lines(axes: Axes, x: Any, y: Any) -> None:
+    paths = list(np.stack(np.broadcast_arrays(x, y), axis=-1))
+    faint = LineCollection(paths, colors=style.MUTED, linewidths=0.5, alpha=0.18, zorder=0.9)
+    axes.add_collection(faint, autolim=False)
 
 
 def _points(axes: Axes, x: Any, y: Any, look: style.Look) -> None:

@@ -175,8 +175,11 @@ def write_key(
 ) -> None:
     """A legend in one line."""
     across, down = figure.get_size_inches()
-    room = (across - left) / len(entries) - 0.6
-    for name, look in entries:
+    for index, (name, look) in enumerate(entries):
+        # What the later entries do not need of their shares is this one's to use.
+        share = (across - left) / (len(entries) - index)
+        later = (text_width(label(other), SMALL) + 0.6 for other, _ in entries[index + 1 :])
+        room = across - left - sum(min(share, needed) for needed in later) - 0.45
         level = 1 - (top - 0.04) / down
         sample = Line2D([left / across, (left + 0.3) / across], [level, level], color=look.colour)
         if bars:

@@ -14,5 +14,7 @@ COMMANDS: tuple[str, ...] = (
     "approve",
     "waive",
     "alerts",
+    "report",
+    "overview",
     "verify",
 )

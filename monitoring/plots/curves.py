@@ -71,6 +71,14 @@ def curve_figure(panel: Overlay, status: str | None = None) -> Figure:
     return figure
 
 
+def key_figure(names: tuple[str, str], compared: bool = True) -> Figure:
+    """The legend that goes with lone panels."""
+    figure = style.new_figure(_WIDTH + 0.3, 0.26)
+    key = [(names[0], style.BEFORE), (names[1], style.AFTER)]
+    style.write_key(figure, 0.12, 0.18, key if compared else key[1:])
+    return figure
+
+
 def explained(profile: Profile) -> str:
     """What the curves are curves of, such as "the probability of class 1"."""
     if profile.task == "regression":

@@ -1,11 +1,13 @@
 """Which features a figure should show when it cannot show them all."""
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from whydrift.explainers.plots import style
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.verdict import Verdict
 
+WIDTH = 7.2  # inches
 NAMES = ("baseline", "candidate")
 STATUS_COLOURS = {"fail": style.ALARM, "error": style.ALARM, "warn": style.CAUTION}
 
@@ -17,6 +19,11 @@ def flags(verdict: Verdict | None) -> dict[str, str]:
         if finding.feature is not None:
             found.setdefault(finding.feature, finding.status)
     return found
+
+
+def write_flag(figure: Figure, left: float, top: float, word: str) -> None:
+    colour = STATUS_COLOURS.get(word, style.MUTED)
+    style.write(figure, left, top, word.upper(), width=1, size=7, colour=colour, bold=True)
 
 
 def by_interest(baseline: Profile | None, candidate: Profile, verdict: Verdict | None) -> list[str]:

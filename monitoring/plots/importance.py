@@ -8,7 +8,7 @@ from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.verdict import Verdict
 from whydrift.monitoring.plots import focus
 
-_WIDTH, _TOP, _BOTTOM = 7.2, 0.85, 0.32
+_TITLE, _KEY, _BOTTOM = 0.52, 0.33, 0.32
 
 
 def importance_figure(
@@ -18,6 +18,8 @@ def importance_figure(
     *,
     names: tuple[str, str] = focus.NAMES,
     most: int = 12,
+    width: float = focus.WIDTH,
+    titled: bool = True,
 ) -> Figure:
     """Bars for the ``most`` features that matter, among them those with a finding."""
     versions = [(baseline, style.BEFORE)] if baseline else []
@@ -29,22 +31,20 @@ def importance_figure(
     order = np.argsort(-np.fmax.reduce([each.value for each in series]), kind="stable")
     shown = [shown[row] for row in order]
 
-    labels = [style.label(name, 2.4) for name in shown]
+    labels = [style.label(name, width / 3) for name in shown]
     left = max(map(style.text_width, labels)) + 0.25
     height = (0.18 + 0.06 * len(versions)) * (len(shown) + 0.2)
-    figure = style.new_figure(_WIDTH, _TOP + height + _BOTTOM)
-    axes = style.new_axes(figure, left, _TOP, _WIDTH - left - 0.8, height)
+    top = _TITLE * titled + _KEY
+    figure = style.new_figure(width, top + height + _BOTTOM)
+    axes = style.new_axes(figure, left, top, width - left - 0.72, height)
     marks.interval_bars(axes, labels, [each.take(order) for each in series])
 
     flags = focus.flags(verdict)
     for row, name in enumerate(shown):
         absent = [np.isnan(each.value[order[row]]) for each in series]
         if mark := flags.get(name) or ("dropped" if absent[-1] else "added" if absent[0] else ""):
-            top = _TOP + height * (row + 0.6) / (len(shown) + 0.2) + 0.04
-            colour = focus.STATUS_COLOURS.get(mark, style.MUTED)
-            style.write(
-                figure, _WIDTH - 0.75, top, mark.upper(), width=1, size=7, colour=colour, bold=True
-            )
+            level = top + height * (row + 0.6) / (len(shown) + 0.2) + 0.04
+            focus.write_flag(figure, width - 0.68, level, mark)
 
     measure = (
         f"Loss of {candidate.metric} when a feature is shuffled, with 95% intervals"
@@ -52,10 +52,11 @@ def importance_figure(
         else "How far predictions move when a feature is shuffled, with the range of repeats"
     )
     part = f" ({len(shown)} of {len(every):,} features)" if len(shown) < len(every) else ""
-    style.write(figure, 0.12, 0.26, f"Importance{part}", size=style.TITLE, bold=True)
-    style.write(figure, 0.12, 0.46, measure, size=style.SMALL, colour=style.MUTED)
+    if titled:
+        style.write(figure, 0.12, 0.26, f"Importance{part}", size=style.TITLE, bold=True)
+        style.write(figure, 0.12, 0.46, measure, size=style.SMALL, colour=style.MUTED)
     key = list(zip(names[-len(versions) :], (look for _, look in versions), strict=True))
-    style.write_key(figure, 0.12, 0.7, key, bars=True)
+    style.write_key(figure, 0.12, top - 0.15, key, bars=True)
     return figure
 
 

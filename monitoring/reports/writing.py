@@ -1,0 +1,105 @@
+"""From a verdict in the record to a file on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from whydrift.explainers.errors import InputError, WhydriftError
+from whydrift.monitoring.failures import describe
+from whydrift.monitoring.record import Head, Record, StoredVerdict
+from whydrift.monitoring.reports import words
+from whydrift.monitoring.reports.dossier import Dossier
+from whydrift.monitoring.reports.html import to_html
+from whydrift.monitoring.reports.outline import compose
+from whydrift.monitoring.workspace import Workspace
+
+SUFFIXES = (".html", ".pdf", ".zip")
+RUN_ARTIFACT = "report.html"
+
+
+@dataclass(frozen=True)
+class Written:
+    """``damage`` is evidence that was altered or missing; the report says so on its first page."""
+
+    path: Path
+    stored: StoredVerdict
+    head: Head
+    damage: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def write_report(
+    workspace: Workspace, entry: int, path: str | Path, *, log: bool = True
+) -> Written:
+    """Write the report on the verdict at an entry of the record, as the path's suffix says.
+
+    With ``log``, the HTML also goes to the check's MLflow run. If that fails, it is a warning.
+    """
+    path = destination(path, SUFFIXES)
+    dossier = Dossier(workspace, entry)
+    document = compose(dossier)
+    content = html = to_html(document)
+    if path.suffix.lower() == ".pdf":
+        from whydrift.monitoring.reports.pdf import to_pdf
+
+        content = to_pdf(document, dossier.now)
+    elif path.suffix.lower() == ".zip":
+        from whydrift.monitoring.reports.bundle import to_bundle
+
+        content = to_bundle(dossier, document, html)
+    save(path, content)
+
+    warnings = []
+    # A report with gaps must not take the place of a whole one.
+    if log and dossier.stored.run_id and not dossier.damage:
+        try:
+            _log(workspace, dossier.stored.run_id, html)
+        except Exception as error:  # each artifact store has errors of its own
+            warnings.append(f"The report was not logged to MLflow. {describe(error)}")
+    return Written(path, dossier.stored, dossier.head, tuple(dossier.damage), tuple(warnings))
+
+
+def latest_entry(record: Record, model: str, version: int | None, *, fresh: bool = False) -> int:
+    """The verdict last reached on a version; by default on the newest that has one."""
+    verdicts = record.verdicts.history(model, kind="window" if fresh else "version")
+    remedy = f"Run `whydrift {'drift' if fresh else 'check'}` first."
+    if not verdicts:
+        known = record.snapshots.models()
+        if model not in known:
+            names = f" It knows: {words.listed(known)}." if known else " Check WHYDRIFT_HOME."
+            raise InputError(f"The record has nothing on a model {model!r}.{names}")
+        raise InputError(f"There is no {'fresh-data ' * fresh}verdict on {model!r}. {remedy}")
+    numbers = sorted({v.version for v in verdicts if v.version is not None})
+    if version is None and (fresh or not numbers):
+        return verdicts[-1].entry
+    version = numbers[-1] if version is None else version
+    if version not in numbers:
+        raise InputError(
+            f"There is no {'fresh-data ' * fresh}verdict on version {version} of {model!r}. "
+            f"{remedy} Checked so far: {words.listed(numbers[::-1]) or 'none'}."
+        )
+    return next(v.entry for v in reversed(verdicts) if v.version == version)
+
+
+def destination(path: str | Path, suffixes: tuple[str, ...]) -> Path:
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file that ends in {' or '.join(suffixes)}.")
+    return path
+
+
+def save(path: Path, content: bytes) -> None:
+    """A crash or a full disk leaves the file that was there."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent, prefix=".whydrift-") as scratch:
+            draft = Path(scratch, "draft")
+            draft.write_bytes(content)
+            draft.replace(path)
+    except OSError as error:
+        raise WhydriftError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
+
+
+def _log(workspace: Workspace, run_id: str, html: bytes) -> None:
+    with workspace.registry.connection.client() as client:
+        client.log_text(run_id, html.decode(), RUN_ARTIFACT)
