@@ -81,8 +81,6 @@ class Database:
         except DBAPIError as error:
             # Later lines of a driver's message, and the chained error, can quote values.
             cause = str(error.orig).strip().partition("\n")[0]
-            for secret in (self._url.password, *self._url.normalized_query.get("password", ())):
-                cause = cause.replace(secret, "***") if secret else cause
             raise RecordError(
                 f"The record's database at {self.name} cannot be used: {cause}. "
                 f"Check that it is up, writable and not full, and that {_SETTING} is right."
@@ -137,7 +135,7 @@ def _postgresql(url: sa.URL) -> sa.Engine:
         )
     except ImportError:
         raise RecordError(
-            "A record in PostgreSQL needs its driver. Run: pip install 'whydrift[postgres]'"
+            "A record in PostgreSQL needs its driver. Run: pip install 'psycopg[binary]'"
         ) from None
 
 

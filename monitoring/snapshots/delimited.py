@@ -39,7 +39,7 @@ def read_delimited(text: IO[str], keys: set[str]) -> Cells:
         grid = engine.sql(_READ, params=given).to_arrow_table().to_pandas()
     if grid.empty or grid.iloc[-1, 0] != _END:
         raise InputError(
-            f"A cell near row {len(grid) + 1:,} of the file opens quotes that never close. "
+            f"A cell near row {max(len(grid), 1):,} of the file opens quotes that never close. "
             "Mend them, or export the table again if the file was cut short."
         )
     return Cells(below_header(grid.iloc[:-1], keys), typed=False, separator=separator)

@@ -23,6 +23,7 @@ class Cells:
     frame: pd.DataFrame
     typed: bool  # whether the source tells text from numbers, and missing from "NA"
     separator: str = ","
+    unread: tuple[str, ...] = ()  # columns that were not asked for, and could be passed over
 
 
 def name_key(name: object) -> str:

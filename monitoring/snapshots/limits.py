@@ -28,6 +28,6 @@ def check_shape(rows: int, columns: int) -> None:
 def check_bytes(size: int, limit: int) -> None:
     if size > limit:
         raise InputError(
-            f"The file holds more than {limit / 2**20:,.0f} MiB, the limit for its format. "
+            f"The table holds more than {limit / 2**20:,.0f} MiB, the limit for its format. "
             "Use a random sample of the rows, or fewer columns."
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.snapshots import values
-from whydrift.monitoring.snapshots.grids import name_key
+from whydrift.monitoring.snapshots.grids import Cells, name_key
 from whydrift.monitoring.snapshots.options import Column, Kind, ReadOptions, kind_of
 from whydrift.monitoring.snapshots.sources import Source, describe, fetch
 
@@ -37,8 +37,9 @@ def read_table(
     """
     options = options or ReadOptions()
     known = dict(columns or {})
-    cells = fetch(source, known, options)
-    frame = _select(cells.frame, known, optional, others or columns is None, describe(source))
+    others = others or columns is None
+    cells = fetch(source, known, others, options)
+    frame = _select(cells, known, optional, others, describe(source))
     if frame.empty:
         raise InputError(f"{describe(source)} has no rows. Export the table again.")
 
@@ -97,14 +98,14 @@ def _convert(cells: pd.Series, column: Column, typed: bool, options: ReadOptions
 
 
 def _select(
-    frame: pd.DataFrame,
+    cells: Cells,
     wanted: Collection[str],
     optional: Collection[str],
     others: bool,
     source: str,
 ) -> pd.DataFrame:
     """The wanted columns under their wanted names, in the file's order."""
-    header = list(frame.columns)
+    header = list(cells.frame.columns)
     alike: dict[str, list[int]] = {}
     for position, name in enumerate(header):
         alike.setdefault(name_key(name), []).append(position)
@@ -126,12 +127,14 @@ def _select(
             absent.append(name)
     if absent:
         # If nothing matched, the "header" may be a row of data, which no message may quote.
-        present = f"Its columns are {listing(header)}." if chosen else "Has it a header row?"
-        raise InputError(f"{source} has no column {listing(absent)}. {present}")
+        named = chosen or cells.typed
+        present = [*header, *cells.unread]
+        hint = f"Its columns are {listing(present)}." if named else "Has it a header row?"
+        raise InputError(f"{source} has no column {listing(absent)}. {hint}")
     if others:
         chosen = dict(enumerate(header)) | chosen
     names = pd.Index([chosen[position] for position in sorted(chosen)])
     if names.has_duplicates:
         twice = listing(names[names.duplicated()])
         raise InputError(f"{source} has more than one column named {twice}. Rename or drop one.")
-    return frame.iloc[:, sorted(chosen)].set_axis(names, axis=1)
+    return cells.frame.iloc[:, sorted(chosen)].set_axis(names, axis=1)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,7 +30,7 @@ def describe(source: Source) -> str:
     return without_secrets(str(source)) if "://" in str(source) else str(source)
 
 
-def fetch(source: Source, wanted: Collection[str], options: ReadOptions) -> Cells:
+def fetch(source: Source, wanted: Collection[str], others: bool, options: ReadOptions) -> Cells:
     """Read a source. The names in ``wanted`` tell its header from any title above it."""
     if isinstance(source, pd.DataFrame):
         limits.check_shape(*source.shape)
@@ -38,7 +39,7 @@ def fetch(source: Source, wanted: Collection[str], options: ReadOptions) -> Cell
     with _explained(source, options):
         if options.query is not None:
             return _query(str(source), options.query)
-        return _file(str(source), keys, options)
+        return _file(str(source), keys, others, options)
 
 
 @contextmanager
@@ -77,18 +78,17 @@ def _explained(source: Source, options: ReadOptions) -> Iterator[None]:
         raise InputError(f"{name} could not be read ({cause}). {remedy}") from None
 
 
-def _file(url: str, keys: set[str], options: ReadOptions) -> Cells:
+def _file(url: str, keys: set[str], others: bool, options: ReadOptions) -> Cells:
     import fsspec
 
     filesystem, path = fsspec.core.url_to_fs(url)
     suffix = PurePosixPath(path).suffix.lower()
-    if filesystem.isdir(path):
-        return _parquet(filesystem, path)
-    size = filesystem.size(path)  # None where a web server does not tell
-    if suffix in _PARQUET | _WORKBOOKS and size == 0:
+    about = filesystem.info(path)
+    size, is_folder = about["size"], about["type"] == "directory"  # a web server may tell no size
+    if suffix in _PARQUET | _WORKBOOKS and size == 0 and not is_folder:
         raise InputError(EMPTY)
-    if suffix in _PARQUET:
-        return _parquet(filesystem, path)
+    if suffix in _PARQUET or is_folder:
+        return _parquet(filesystem, path, None if others else keys)
     if suffix in _WORKBOOKS:
         from whydrift.monitoring.snapshots.workbooks import read_workbook
 
@@ -110,25 +110,28 @@ def _typed(frame: pd.DataFrame) -> Cells:
     return Cells(frame.set_axis(range(1, len(frame) + 1)).rename(columns=str), typed=True)
 
 
-def _parquet(filesystem: Any, path: str) -> Cells:
+def _parquet(filesystem: Any, path: str, only: set[str] | None) -> Cells:
     import pyarrow.dataset
 
     dataset = pyarrow.dataset.dataset(path, filesystem=filesystem, partitioning="hive")
-    limits.check_bytes(sum(map(filesystem.size, dataset.files)), limits.MAX_BYTES)
-    limits.check_shape(dataset.count_rows(), len(dataset.schema))
+    unread = [name for name in dataset.schema.names if only and name_key(name) not in only]
+    names = sorted(set(dataset.schema.names) - set(unread), key=dataset.schema.get_field_index)
+    limits.check_shape(dataset.count_rows(), len(names))
+    scanner = dataset.scanner(names, batch_size=8192, batch_readahead=1, fragment_readahead=1)
     batches, size = [], 0
-    for batch in dataset.to_batches(batch_size=8192, batch_readahead=1, fragment_readahead=1):
+    for batch in scanner.to_batches():
         size += batch.nbytes
         limits.check_bytes(size, limits.MAX_BYTES)
         batches.append(batch)
-    return _typed(pyarrow.Table.from_batches(batches, dataset.schema).to_pandas())
+    table = pyarrow.Table.from_batches(batches, scanner.projected_schema)
+    return replace(_typed(table.to_pandas()), unread=tuple(unread))
 
 
 def _query(url: str, query: str) -> Cells:
     import sqlalchemy
 
     address = sqlalchemy.make_url(url)
-    if address.drivername == "postgresql":
+    if address.drivername in ("postgres", "postgresql"):
         address = address.set(drivername="postgresql+psycopg")
     if address.drivername == "sqlite" and not Path(address.database or "").is_file():
         raise FileNotFoundError  # connecting would create it
@@ -136,9 +139,10 @@ def _query(url: str, query: str) -> Cells:
     with engine.connect() as connection:  # never committed
         streaming = connection.execution_options(stream_results=True, no_parameters=True)
         result = streaming.exec_driver_sql(query)
-        names, parts, rows = list(result.keys()), [], 0
+        names, parts, rows, size = list(result.keys()), [], 0, 0
         for part in result.partitions(10_000):
-            rows += len(part)
-            limits.check_shape(rows, len(names))
             parts.append(pd.DataFrame.from_records(part, columns=names, coerce_float=True))
+            rows, size = rows + len(part), size + parts[-1].memory_usage(deep=True).sum()
+            limits.check_shape(rows, len(names))
+            limits.check_bytes(size, limits.MAX_BYTES)
     return _typed(pd.concat(parts) if parts else pd.DataFrame(columns=names))

@@ -124,10 +124,12 @@ def decimal_mark(
         votes["."] += (point & ~comma).sum()
         votes[","] += (comma & ~point).sum()
         either = marked[point & comma]
-        commas = either.str.contains(",")
-        if name in whole and len(either) and not either.str.endswith("000").all():
-            votes["." if commas.any() else ","] += 1  # in whole numbers a mark can only group
-        elif commas.any() or (separator == ";" and len(either)):
+        commas = either.str.contains(",").any()
+        # 52.345 where whole numbers belong may be grouped, or the very change of unit we look for.
+        fractional = name in whole and not either.str.endswith("000").all()
+        if fractional and commas and separator == ",":
+            votes["."] += 1
+        elif len(either) and (commas or fractional or separator == ";"):
             unclear = text.isin(either)
     if unclear is not None and not any(votes.values()):
         refuse(

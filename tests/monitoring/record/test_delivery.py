@@ -19,6 +19,7 @@ from whydrift.monitoring.alerts import (
 from whydrift.monitoring.gate.verdict import Verdict
 
 AT_ONCE = timedelta(0)
+DRIFTED = failed(cause="drifted_data")
 
 
 @pytest.fixture
@@ -144,7 +145,7 @@ def test_passing_on_the_snapshot_does_not_lift_the_cap_on_drift(record):
     started = []
     for version in range(2, 7):
         add(record, PASSED, subject(version))
-        add(record, failed(), window("june", version=version))
+        add(record, DRIFTED, window("june", version=version))
         request_retraining(record, started.append, cooldown=AT_ONCE, cap=2)
     assert [alert.version for alert in started] == [2, 3]
 
@@ -153,3 +154,19 @@ def test_a_failure_that_was_since_mended_starts_nothing(record):
     add(record, failed())
     add(record, PASSED, subject(3))
     assert [a.outcome for a in request_retraining(record, pytest.fail)] == ["dropped"]
+
+
+def test_a_broken_feature_in_fresh_data_starts_no_retraining(record):
+    add(record, failed(cause="broken_feature"), window("june"))
+    assert [a.outcome for a in request_retraining(record, pytest.fail)] == ["dropped"]
+
+
+def test_a_retrain_that_follows_drift_is_left_to_a_review(record):
+    started = []
+    for verdict, about in [(DRIFTED, window("june")), (failed(), subject(3))]:
+        add(record, verdict, about)
+        request_retraining(record, started.append, cooldown=AT_ONCE)
+    record.decisions.approve("loans", 3, "the world has changed")
+    add(record, failed(), subject(4))
+    request_retraining(record, started.append, cooldown=AT_ONCE)
+    assert [(alert.kind, alert.version) for alert in started] == [("drift", 2), ("failed", 4)]

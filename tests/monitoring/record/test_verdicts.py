@@ -182,6 +182,15 @@ def test_the_baseline_is_the_last_approval_else_the_pin(record):
         decisions.approve("loans", 3, " ")
 
 
+def test_a_decision_that_is_repeated_is_recorded_once(record):
+    terms = {"owner": "risk", "expires_at": in_days(7), "reason": "known"}
+    for version in (2, 2, 1, 2):
+        record.decisions.approve("loans", version, "agreed")
+        record.decisions.waive("loans", version, "curve_distance", "income", **terms)
+    for decisions in (record.decisions.approvals(), record.decisions.waivers()):
+        assert [decision.version for decision in decisions] == [2, 1, 2]
+
+
 def test_freezing_again_adds_a_row_only_for_news(record):
     def freeze(snapshot, **more):
         return record.snapshots.add("m", snapshot, source="f", target="y", row_count=9, **more)

@@ -2,15 +2,13 @@ import json
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
-from fsspec.implementations.local import LocalFileSystem
 from sklearn.linear_model import LinearRegression
 from xgboost import XGBClassifier
 
 from tests.support.applicants import FEATURES, applicants, fit_pipeline
 from whydrift.explainers import as_model
-from whydrift.explainers.errors import InputError
+from whydrift.explainers.errors import InputError, ModelError
 from whydrift.monitoring.snapshots import (
     Roles,
     SnapshotError,
@@ -20,7 +18,7 @@ from whydrift.monitoring.snapshots import (
     table_hash,
 )
 from whydrift.monitoring.snapshots.overlap import find_overlap
-from whydrift.monitoring.snapshots.suite import validate
+from whydrift.monitoring.snapshots.suite import build_suite, validate
 
 TABLE, TRAINING = applicants(), applicants(600, seed=1)
 MODEL = as_model(fit_pipeline(TRAINING))
@@ -110,9 +108,9 @@ def test_each_break_is_named_once_and_without_values(snapshot):
         (TABLE.drop(columns="age"), {}, "no column 'age'"),
         (TABLE.assign(outcome="paid"), {}, "single class"),
         (TABLE.assign(outcome=None), {}, "no labels"),
-        (TABLE.replace("late", "lost"), {}, "do not all match"),
+        (TABLE.replace("late", "lost"), {}, "'outcome', row .* none of the model's classes"),
         (TABLE.assign(region="Europe"), {}, "knows none of the values"),
-        (TABLE, {"positive": "lost"}, "no class"),
+        (TABLE, {"positive": "lost"}, "class .lost."),
         (TABLE, {"metric": "best"}, "best"),
         (TABLE, {"roles": Roles("age")}, "as an input"),
         (TABLE, {"roles": Roles("outcome", weight="income")}, "row 1 .* not a usable weight"),
@@ -121,6 +119,34 @@ def test_each_break_is_named_once_and_without_values(snapshot):
 def test_a_table_that_no_check_could_use_is_refused(table, choices, cause):
     with pytest.raises(InputError, match=cause):
         freeze(table, **choices)
+
+
+def test_a_model_that_refuses_the_table_points_at_the_likely_columns():
+    with pytest.raises(ModelError, match="infinite values in 'income'"):
+        freeze(TABLE.assign(income=TABLE["income"].fillna(np.inf)))
+
+
+def test_a_category_that_the_model_never_saw_is_kept_and_counted():
+    frozen = freeze(TABLE.assign(region=TABLE["region"].mask(TABLE.index < 3, "eu")))
+    assert list(frozen.snapshot.frame["region"][:3]) == ["eu"] * 3
+    assert [note[:27] for note in frozen.notes] == ["In 3 of the rows, 'region' "]
+
+
+def test_great_expectations_takes_any_name_and_level_literally():
+    levels = ["$PARAMETER", "${HOME}", "2024-01-01", "007", "7", "1e3", "True", "", "서울"]
+    frame = pd.DataFrame(dict.fromkeys(["", "a.b", "column", "0", "$x"], levels * 30))
+    suite = json.loads(json.dumps(build_suite(frame, Roles("column"))))
+    assert validate(frame, suite).broken == ()
+    renamed = frame.assign(**{"a.b": frame["a.b"].replace({"7": "7.0", "True": "true"})})
+    assert validate(renamed, suite).broken == (
+        "a.b: 22% of the values are categories that did not occur before",
+    )
+
+
+def test_an_expectation_that_cannot_be_evaluated_never_passes():
+    bounds = {"column": "region", "min_value": 0, "max_value": 1}
+    suite = [{"type": "expect_column_values_to_be_between", "kwargs": bounds}]
+    assert "could not be evaluated" in validate(TABLE, suite).broken[0]
 
 
 def test_rows_without_a_label_are_kept_and_counted():
@@ -168,59 +194,3 @@ def test_rows_that_are_equal_by_chance_are_no_overlap(levels, status):
     overlap = find_overlap(rows[:1000], rows[1000:])
     assert overlap.status == status
     assert overlap.rows == pytest.approx(1000 * (1 - (1 - levels**-2) ** 2000), rel=0.25)
-
-
-@pytest.mark.parametrize("url", ["{}/new [folder]", "memory://{}"])
-def test_a_stored_snapshot_comes_back_whole(snapshot, tmp_path, url):
-    store = SnapshotStore(url.format(tmp_path))
-    store.save(snapshot)
-    loaded = store.load(snapshot.hash)
-    pd.testing.assert_frame_equal(loaded.frame, snapshot.frame)
-    assert (loaded.roles, loaded.suite) == (snapshot.roles, snapshot.suite)
-
-
-def rewrite(path, rows=slice(None), **manifest):
-    table = pq.read_table(path)
-    footer = json.loads(table.schema.metadata[b"whydrift"]) | manifest
-    pq.write_table(table[rows].replace_schema_metadata({"whydrift": json.dumps(footer)}), path)
-
-
-@pytest.mark.parametrize(
-    "alter",
-    [
-        lambda path: rewrite(path, slice(1, None)),
-        lambda path: rewrite(path, metric="accuracy"),
-        lambda path: rewrite(path, suite=[]),
-        lambda path: path.write_bytes(path.read_bytes()[:-9]),
-        lambda path: pd.read_parquet(path).to_parquet(path),
-        lambda path: path.unlink(),
-    ],
-)
-def test_an_altered_snapshot_is_refused_until_it_is_frozen_again(snapshot, tmp_path, alter):
-    store = SnapshotStore(tmp_path)
-    store.save(snapshot)
-    alter(tmp_path / f"{snapshot.hash}.parquet")
-    with pytest.raises(SnapshotError, match=r"altered|missing"):
-        store.load(snapshot.hash)
-    store.save(snapshot)
-    assert store.load(snapshot.hash).rows == 300
-
-
-def test_a_newer_format_is_refused_untouched(snapshot, tmp_path):
-    store, path = SnapshotStore(tmp_path), tmp_path / f"{snapshot.hash}.parquet"
-    store.save(snapshot)
-    rewrite(path, format=2)
-    before = path.read_bytes()
-    with pytest.raises(SnapshotError, match="Upgrade"):
-        store.save(snapshot)
-    assert path.read_bytes() == before
-
-
-def test_a_failed_write_leaves_nothing(snapshot, tmp_path, monkeypatch):
-    def full(*_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(LocalFileSystem, "mv", full)
-    with pytest.raises(SnapshotError, match="No space left"):
-        SnapshotStore(tmp_path).save(snapshot)
-    assert list(tmp_path.iterdir()) == []

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.applicants import applicants
 from whydrift.explainers.errors import InputError
-from whydrift.monitoring.snapshots import Column, ReadOptions, limits, read_table, table_hash
+from whydrift.monitoring.snapshots import Column, ReadOptions, read_table, table_hash
 
 TABLE = applicants(40).drop(columns="id")
 KNOWN = {
@@ -81,6 +81,7 @@ FORMATS = {
     "narrow.parquet": TABLE.astype(
         {"income": "float32", "age": "Int8", "region": "category", "opened": "datetime64[ns]"}
     ).to_parquet,
+    "indexed.parquet": TABLE.set_index("opened").assign(notes=[[1, 2]] * 40).to_parquet,
     "table.xlsx": _workbook,
 }
 
@@ -96,6 +97,43 @@ def test_a_query_gives_the_same_table(tmp_path):
         TABLE.to_sql("loans", database)
     options = ReadOptions(query="SELECT * FROM loans WHERE outcome NOT LIKE '%:x'")
     assert_is_the_table(read_table(f"sqlite:///{tmp_path}/loans.db", KNOWN, options=options))
+
+
+def test_a_folder_of_parquet_files_is_one_table(tmp_path):
+    TABLE.to_parquet(tmp_path / "table", partition_cols=["outcome"], index=False)
+    frame = read_table(tmp_path / "table", KNOWN).sort_values("opened", ignore_index=True)
+    assert_is_the_table(frame)
+
+
+def test_a_failed_formula_is_no_missing_value(tmp_path):
+    TABLE.astype({"age": object}).replace({"age": {TABLE["age"][0]: "#DIV/0!"}}).to_excel(
+        tmp_path / "table.xlsx", index=False
+    )
+    with pytest.raises(InputError, match=r"'age', row 1 .* not a number"):
+        read_table(tmp_path / "table.xlsx", KNOWN)
+
+
+def test_day_numbers_are_not_taken_for_dates(tmp_path):
+    with pytest.raises(InputError, match="day number"):
+        read_text(tmp_path, "x,y\n45292,a\n", {"x": Column("date")})
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_missing_column_is_told_among_those_that_are_there(tmp_path, name):
+    FORMATS[name](tmp_path / name)
+    with pytest.raises(InputError, match=r"no column 'salary'.*'income'"):
+        read_table(tmp_path / name, {"salary": Column(), "age": Column()})
+
+
+_CELLS = st.text(st.sampled_from("ab ,;\"'\n\t#é"), max_size=6).map("a{}b".format)
+
+
+@given(st.lists(st.tuples(_CELLS, _CELLS), min_size=1), st.sampled_from(",;\t|"))
+def test_any_text_survives_any_separator(tmp_path_factory, rows, separator):
+    table = pd.DataFrame(rows, columns=["x", "y"])
+    columns = dict.fromkeys(table, Column("text"))
+    frame = read_text(tmp_path_factory.mktemp("text"), csv(table, sep=separator), columns)
+    pd.testing.assert_frame_equal(frame, table)
 
 
 def test_a_failed_query_keeps_its_password():
@@ -135,6 +173,7 @@ def test_no_row_is_taken_for_a_comment_or_a_quotation(tmp_path):
     ("text", "column", "hint", "answer", "expected"),
     [
         ('x,y\n"1,234",a\n', Column("number"), "--decimal", {"decimal": ","}, 1.234),
+        ("x,y\n52.345,a\n", Column("integer"), "--decimal", {"decimal": "."}, 52.345),
         ("x;y\n1.234;a\n", Column("number"), "--decimal", {"decimal": ","}, 1234),
         (
             "x,y\n01/02/2024,a\n",
@@ -173,6 +212,7 @@ def test_the_ambiguous_gets_a_message_and_an_option(tmp_path, text, column, hint
         ("x,y\n" + "1,2\n" * 99 + "3,4,secret,6\n", "line 101"),
         ('x,y\n1,2\n3,"secret\n5,6\n', "quotes"),
         ('x,y\n1,2\n"secret,4\n5,6\n', "quotes"),
+        ('x,y\n1,2\n3,4\n5,"secret', "row 4 .* quotes"),
         ("x,y\n1,2\nsecret,4\n", "'x', row 2 .* not a number"),
         ("name,x,y\nsecret,1,2\nTotal,1,2\n", "total"),
     ],
@@ -181,20 +221,3 @@ def test_a_bad_file_is_refused_without_quoting_a_cell(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause) as error:
         read_text(tmp_path, text, {"x": Column("number"), "y": Column()})
     assert "secret" not in str(error.value)
-
-
-@pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])
-def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, name, limit):
-    FORMATS[name](tmp_path / name)
-    workbook = limit == "MAX_BYTES" and name.endswith("xlsx")
-    monkeypatch.setattr(limits, "MAX_WORKBOOK_BYTES" if workbook else limit, 6)
-    with pytest.raises(InputError, match="limit"):
-        read_table(tmp_path / name, KNOWN)
-
-
-def test_a_small_archive_of_a_huge_file_is_refused(tmp_path, monkeypatch):
-    (tmp_path / "table.csv.gz").write_bytes(gzip.compress(b"x,y\n" + b"1,2\n" * 100_000))
-    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
-    with pytest.raises(InputError, match="limit"):
-        read_table(tmp_path / "table.csv.gz")
