@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from .errors import WhydriftError as WhydriftError
     from .importance import Importance as Importance
     from .importance import permutation_importance as permutation_importance
+    from .importance.droppable import Droppable as Droppable
+    from .importance.droppable import droppable_features as droppable_features
+    from .importance.groups import feature_groups as feature_groups
+    from .importance.probe import noise_probe as noise_probe
     from .models import Model as Model
     from .models import as_model as as_model
     from .predictors import Change as Change
@@ -35,6 +39,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Change": "predictors",
     "Curve": "effects.curves",
+    "Droppable": "importance.droppable",
     "Effects": "effects.curves",
     "Importance": "importance",
     "InputError": "errors",
@@ -55,6 +60,9 @@ _MODULES = {
     "bind": "predictors",
     "dale": "effects.derivatives",
     "lime": "surrogate.lime",
+    "droppable_features": "importance.droppable",
+    "feature_groups": "importance.groups",
+    "noise_probe": "importance.probe",
     "partial_dependence": "effects.dependence",
     "permutation_importance": "importance",
     "shap_values": "shapley.values",
