@@ -100,9 +100,7 @@ def axis_of(
     donors = np.empty(len(edges), np.int32)
     donors[points[on_point][::-1]] = rows[on_point][::-1]
     if kind == "numeric":
-        points = np.clip(points - 1 + (on_point & (closed == "left")), 0, len(edges) - 2)
-        along = (observed - edges[points]) / np.diff(edges)[points]
-        mass = np.bincount(points, 1 - along, len(edges)) + np.bincount(points + 1, along)
+        points, mass = bins_between(edges, observed, points - 1 + (on_point & (closed == "left")))
     else:
         mass = np.bincount(points, minlength=len(edges)).astype(np.float64)
     cells = np.full(len(numbers), -1, np.int16)
@@ -110,6 +108,13 @@ def axis_of(
     missing = np.flatnonzero(np.isnan(numbers))
     values = _values(column, donors)
     return Axis(str(column.name), kind, values, donors, cells, mass, missing, donors[:0])
+
+
+def bins_between(edges: Floats, observed: Floats, lower_edges: Ints) -> tuple[Ints, Floats]:
+    """Each value's bin, with the outer edges included, and the rows that each edge stands for."""
+    bins = np.clip(lower_edges, 0, len(edges) - 2)
+    along = (observed - edges[bins]) / np.diff(edges)[bins]
+    return bins, np.bincount(bins, 1 - along, len(edges)) + np.bincount(bins + 1, along, len(edges))
 
 
 def _level_axis(column: pd.Series) -> Axis:

@@ -1,22 +1,20 @@
-"""A2D2E (Chang and Chang, arXiv 2510.08465): slopes from a small designed experiment per row.
-
-This is cell mode, a variant of the published method: a row's box is its own bin in every feature,
-so that each value sent to the model was observed.
-"""
+"""A2D2E (Chang and Chang, arXiv 2510.08465): slopes from a small designed experiment per row."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
+from ..errors import InputError
 from ..models.adapter import Scale
 from ..parallel import kernel
 from ..predictors import Boxes, Predictor, bind
 from ..predictors.base import BATCH_CELLS
+from ..predictors.trees import TreePredictor
 from ..tables import chosen_features
 from .accumulation import Steps
-from .axes import Axis, numbers_of
+from .boxes import Side, cell_side, paper_sides, window_side
 from .curves import Effects
 from .design import Design
 from .local import accumulate, axes_of, local_steps
@@ -29,13 +27,16 @@ def a2d2e(
     features: Any = None,
     bins: int = 20,
     seed: int = 0,
+    mode: Literal["cell", "window", "paper"] = "cell",
+    delta: float | None = None,
+    exact: bool = False,
     scale: Scale | None = None,
     positive: Any = None,
 ) -> Effects:
-    """Measure each feature's effect as ALE does, but averaged over the corners of the row's cell.
+    """Measure each feature's effect as ALE does, but from the corners of a box around each row.
 
-    It equals ALE for an additive model. Categories, numbers with at most ten values, missing
-    values and values shared by more rows than a bin holds stay in place, and take ALE's steps.
+    Categories, numbers with at most ten values and missing values stay in place, and take ALE's
+    steps. Outside paper mode, so do values that are shared by more rows than a bin holds.
 
     Parameters
     ----------
@@ -44,76 +45,94 @@ def a2d2e(
     features
         The features to draw; all by default. The others move all the same.
     bins
-        Quantile bins, each closed on the left. Ties can leave fewer.
+        Quantile bins, each closed on the left. Ties can leave fewer. The paper takes 40.
     seed
         For each row's choice of corners, and for the bootstrap band.
+    mode
+        A ``"cell"`` is the row's own bin in every feature, which equals ALE for an additive model.
+        A ``"window"`` reaches 5% of the rows to either side: smoother, but wrong about the height
+        of jumps. Both send the model observed values only, and are variants of the published
+        method. That is ``"paper"``: a cube centred on the row, for inputs scaled to [0, 1].
+    delta
+        The cube's edge in paper mode, by default 0.025.
+    exact
+        Average over all corners instead of a design. It needs trees whose leaves add up to what
+        is explained, so ``scale="margin"`` for a boosted classifier.
     scale, positive
         See ``as_model``.
     """
-    predictor = bind(model, X, scale=scale, positive=positive)
+    if mode not in ("cell", "window", "paper"):
+        raise InputError(f"There is no mode {mode!r}. Choose 'cell', 'window' or 'paper'.")
+    if delta is not None and not (mode == "paper" and 0 < delta < np.inf):
+        raise InputError("delta must be a number above zero, and applies to mode='paper' alone.")
+    boxed = predictor = bind(model, X, scale=scale, positive=positive)
     wanted = chosen_features(features, predictor.features)
     axes = axes_of(predictor, predictor.features, bins, "left")
-    moving = {
-        name: _moving_rows(predictor, axis, bins)
-        for name, axis in axes.items()
-        if axis.kind == "numeric"
-    }
+    numeric = {name: axis for name, axis in axes.items() if axis.kind == "numeric"}
+    if mode == "paper":
+        boxed, sides = paper_sides(predictor, numeric, bins, delta)
+        axes |= {name: side.axis for name, side in sides.items()}
+    else:
+        side_of = cell_side if mode == "cell" else window_side
+        sides = {name: side_of(predictor.column(name), numeric[name], bins) for name in numeric}
+    if exact and not (isinstance(boxed, TreePredictor) and boxed.adds_up):
+        raise InputError(
+            "The exact form needs a tree ensemble whose leaves add up to what is explained. "
+            "For a boosted model pass scale='margin'; for any other, leave out exact."
+        )
+    moving = {name: side.moving for name, side in sides.items()}
     steps = local_steps(predictor, {name: axes[name] for name in wanted}, skipped=moving)
-    if moving.keys() & steps.keys():
-        _add_slopes(predictor, axes, moving, steps, seed)
+    if sides.keys() & steps.keys():
+        _add_slopes(boxed, sides, steps, None if exact else Design(list(sides), seed))
     return accumulate("a2d2e", predictor, steps, seed)
-
-
-def _moving_rows(predictor: Predictor, axis: Axis, bins: int) -> Bools:
-    """Rows at a spike, such as at zero, are pinned: moving them would misstate the others."""
-    numbers = numbers_of(predictor.column(axis.feature))
-    assert numbers is not None
-    # A value with more rows than a bin holds is always an edge.
-    edges = numbers[axis.donors]
-    points = axis.cells + (numbers == edges[-1])
-    on_edge = (axis.cells >= 0) & (numbers == edges[points])
-    spikes = np.bincount(points[on_edge], minlength=len(edges)) > max(len(numbers) / bins, 1)
-    return np.asarray((axis.cells >= 0) & ~(on_edge & spikes[points]))
 
 
 def _add_slopes(
     predictor: Predictor,
-    axes: Mapping[str, Axis],
-    moving: Mapping[str, Bools],
+    sides: Mapping[str, Side],
     steps: Mapping[str, Steps],
-    seed: int,
+    design: Design | None,
 ) -> None:
-    design = Design(list(moving), seed)
-    positions = [predictor.positions[name] for name in moving]
-    signs = np.where(design.patterns, 2.0, -2.0) / design.patterns.shape[1]
-    total, outputs = predictor.predictions.shape
-    block = max(1, BATCH_CELLS // max(len(axes), signs.shape[1] * outputs))
+    total, outputs = len(next(iter(sides.values())).moving), len(predictor.outputs)
+    runs = design.patterns.shape[1] if design else 0
+    block = max(1, BATCH_CELLS // (max(len(predictor.features), runs) * outputs))
     for start in range(0, total, block):
         rows = np.arange(start, min(start + block, total), dtype=np.int32)
-        lower, upper = predictor.unchanged(rows).copy(), predictor.unchanged(rows).copy()
-        cells = {name: np.where(moving[name][rows], axes[name].cells[rows], -1) for name in moving}
-        for position, (name, cell) in zip(positions, cells.items(), strict=True):
-            np.copyto(lower[position], axes[name].donors[cell], where=cell >= 0)
-            np.copyto(upper[position], axes[name].donors[cell + 1], where=cell >= 0)
-        choice = np.zeros_like(lower)
-        choice[positions] = design.choice(start, len(rows))
-        answers = predictor.corners(Boxes(lower, upper, choice, design.patterns))
-        answers = np.ascontiguousarray(answers.transpose(0, 2, 1))
-        for name in filter(moving.__contains__, steps):
-            rises = _rises(answers, signs, choice[predictor.positions[name]])
-            steps[name].add(cells[name], rises, start)
+        ends = np.stack([predictor.unchanged(rows)] * 2)
+        for name, side in sides.items():
+            ends[:, predictor.positions[name]] = side.donors(rows)
+        if design:
+            rises = _designed_rises(predictor, ends, design, start)
+        else:
+            assert isinstance(predictor, TreePredictor)
+            rises = predictor.cube_rises(ends)
+        for name in sides.keys() & steps.keys():
+            side, rise = sides[name], rises[:, predictor.positions[name]]
+            cells = np.where(side.moving[rows], side.axis.cells[rows], -1)
+            steps[name].add(cells, side.across_bins(rise, rows), start)
+
+
+def _designed_rises(predictor: Predictor, ends: Ints, design: Design, first_row: int) -> Floats:
+    choice = np.zeros_like(ends[0])
+    moving = [predictor.positions[name] for name in design.features]
+    choice[moving] = design.choice(first_row, ends.shape[2])
+    answers = predictor.corners(Boxes(ends[0], ends[1], choice, design.patterns))
+    signs = np.where(design.patterns, 2.0, -2.0) / design.patterns.shape[1]
+    return _rises(np.ascontiguousarray(answers.transpose(0, 2, 1)), signs, choice)
 
 
 @kernel
 def _rises(answers: Floats, signs: Floats, choice: Ints) -> Floats:
-    """Each box's mean prediction at a feature's upper end, less that at its lower end."""
+    """(boxes, features, outputs): the mean at a feature's upper end, less that at its lower end."""
     boxes, outputs, runs = answers.shape
-    rises = np.empty((boxes, outputs))
+    rises = np.empty((boxes, len(choice), outputs))
     for box in range(boxes):
-        for output in range(outputs):
-            # Measuring from the first run makes the rise exactly zero where all runs agree.
-            first, rise = answers[box, output, 0], 0.0
-            for run in range(runs):
-                rise += (answers[box, output, run] - first) * signs[choice[box], run]
-            rises[box, output] = rise
+        for feature in range(len(choice)):
+            pattern = choice[feature, box]
+            for output in range(outputs):
+                # Measuring from the first run makes the rise exactly zero where all runs agree.
+                first, rise = answers[box, output, 0], 0.0
+                for run in range(runs):
+                    rise += (answers[box, output, run] - first) * signs[pattern, run]
+                rises[box, feature, output] = rise
     return rises

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ import pandas as pd
 from ..arrays import Array, Floats, Ints
 from ..models.adapter import Scale
 from .axes import Axis, Kind
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,3 +85,8 @@ class Effects:
         columns["count"] = np.concatenate([np.tile(curve.count, width) for curve in curves])
         columns["note"] = np.repeat([curve.note for curve in curves], sizes)
         return pd.DataFrame(columns)
+
+    def plot(self, features: Any = None) -> "Figure":
+        from ..plots.effects import effects_figure
+
+        return effects_figure(self, features)

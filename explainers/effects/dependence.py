@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,15 @@ from ..tables import chosen_features, require_count
 from .axes import MOST_BINS, Axis, axis_of
 from .curves import Effects, curve_on
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 NORMAL_QUANTILE = 1.959963984540054
 
 
 @dataclass(frozen=True, eq=False)
 class PartialDependence(Effects):
-    """Mean predictions, not centred, with a 95% interval for the mean over rows."""
+    """Mean predictions, centred only on request, with a 95% interval for the mean over rows."""
 
     #: How far the rows' curves differ in shape: the root mean square gap between a row's curve
     #: and the mean curve, each centred. One value per output; zero without interactions.
@@ -37,6 +40,11 @@ class PartialDependence(Effects):
         )
         return frame
 
+    def plot(self, features: Any = None) -> "Figure":
+        from ..plots.effects import dependence_figure
+
+        return dependence_figure(self, features)
+
 
 def partial_dependence(
     model: Any,
@@ -45,6 +53,7 @@ def partial_dependence(
     features: Any = None,
     grid: int | Mapping[str, Any] = 20,
     ice: bool = False,
+    centred: bool = False,
     scale: Scale | None = None,
     positive: Any = None,
 ) -> PartialDependence:
@@ -63,6 +72,8 @@ def partial_dependence(
         Or each feature's own values, by name.
     ice
         Whether to keep every row's curve.
+    centred
+        Start every row's curve from zero at the first point, which shows how their shapes differ.
     scale, positive
         See ``as_model``.
     """
@@ -84,6 +95,8 @@ def partial_dependence(
     for start in range(0, len(rows), block):
         part = rows[start : start + block]
         answers = predictor.vary((_everywhere(axis, len(part)) for axis in axes.values()), part)
+        if centred:
+            answers = (answer - answer[:1] for answer in answers)
         list(parallel_map(lambda p: p[0].add(p[1]), zip(moments.values(), answers, strict=True)))
     return PartialDependence(
         "pdp",

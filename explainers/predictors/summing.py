@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..models import Model
-from ..models.additive import Additive
+from ..models.additive import Additive, identity
 from .base import Predictor
 
 
@@ -42,6 +42,13 @@ class SummingPredictor(Predictor):
     @cached_property
     def predictions(self) -> Floats:
         return self.respond(self.own_sums.copy())
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether the outputs are the sums themselves, with no link function between."""
+        model = self.model
+        unlinked = self.additive.link is identity and model.scale == model.native_scale
+        return unlinked or model.native_scale == "margin"
 
     def mix(self, donors: Ints) -> Floats:
         return self.respond(self.sums(donors))

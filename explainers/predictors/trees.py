@@ -11,6 +11,7 @@ from ..arrays import Floats, Ints
 from ..models import Model
 from ..parallel import in_blocks, parallel_map
 from ..trees import walk
+from ..trees.cube import cube_rises
 from ..trees.form import TreeEnsemble
 from ..trees.program import JUMP, compile_jumps
 from ..trees.states import bind_trees
@@ -68,6 +69,18 @@ class TreePredictor(SummingPredictor):
             follow = partial(walk.walk_sums, *nodes, *values, np.ascontiguousarray(states.T))
             in_blocks(lambda start, stop: follow(start, stop, sums), rows, walk.BLOCK, WALKED_ROWS)
         return sums
+
+    def cube_rises(self, ends: Ints) -> Floats:
+        """(boxes, features, outputs): the mean over all of a box's corners at a feature's upper
+        end, less that at its lower end. ``ends`` holds donors: (2, features, boxes)."""
+        trees = self.trees
+        states = np.take_along_axis(trees.states[None], ends, axis=2).T.copy()
+        sums = np.zeros((*states.shape[:2], len(self.additive.intercept)))
+        nodes = (trees.starts, trees.splits, trees.members)
+        run = partial(cube_rises, *nodes, self.tree_outputs, self.leaves, states, rises=sums)
+        in_blocks(run, len(states), 64, 2048)
+        origin = self.respond(np.zeros_like(sums[:1, :1]))
+        return self.respond(sums) - origin
 
     def distinct_rows(self, position: int) -> Ints:
         rows = np.empty(self.trees.state_counts[position], np.int32)
