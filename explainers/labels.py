@@ -9,7 +9,7 @@ import pandas as pd
 from .arrays import Floats, Ints
 from .errors import InputError
 from .models.model import Model, same_label
-from .tables import listing
+from .tables import in_order, listing, target_table
 
 #: Standard errors by which a guessed numbering of the classes must be backwards to be refused.
 BACKWARDS = 4.0
@@ -29,11 +29,12 @@ def read_labels(model: Model, predictions: Floats, y: Any, sample_weight: Any = 
     """Match ``y`` with the rows by position, leaving out those with no label or no weight."""
     if y is None:
         raise InputError("Scores need the true values. Pass them as y.")
-    if len(y) != len(predictions):
+    table = target_table(y)
+    if len(table) != len(predictions):
         raise InputError(
-            f"y has {len(y):,} values, but X has {len(predictions):,} rows. Pass one for each row."
+            f"y has {len(table):,} values, but X has {len(predictions):,} rows. "
+            "Pass one for each row."
         )
-    table = pd.DataFrame(y)
     weights = _read_weights(sample_weight, len(table))
     usable = table.notna().to_numpy().all(axis=1)
     rows = np.flatnonzero(usable if weights is None else usable & (weights > 0))
@@ -41,6 +42,11 @@ def read_labels(model: Model, predictions: Floats, y: Any, sample_weight: Any = 
         raise InputError("Fewer than two rows have a label and a weight. Pass labelled rows.")
     if model.classes is None:
         truth = _read_values(table.iloc[rows], predictions.shape[1])
+    elif table.shape[1] > 1:
+        raise InputError(
+            f"y has {table.shape[1]} columns, but the model predicts one class for each row. "
+            "Pass a single column of class labels."
+        )
     else:
         truth = _read_classes(model, table.iloc[rows, 0], predictions[rows])
     return Labels(rows, truth, None if weights is None else weights[rows], bool(model.classes))
@@ -81,15 +87,17 @@ def _read_classes(model: Model, labels: pd.Series, predictions: Floats) -> Float
     seen = found.tolist()
     if len(seen) < 2:
         raise InputError("Every labelled row is of one class. Pass rows of at least two classes.")
-    known = [
-        next((k for k, name in enumerate(classes) if same_label(name, label)), -1)
-        for label in seen[: len(classes) + 1]
-    ]
+    places = {name: k for k, name in reversed(list(enumerate(classes)))}
+
+    def place(label: Any) -> int:
+        alike = (k for k, name in enumerate(classes) if same_label(name, label))
+        return places[label] if label in places else next(alike, -1)
+
+    known = [place(label) for label in seen[: len(classes) + 1]]
     guessed = -1 in known or len(seen) > len(classes)
     positions = _numbered_by_order(model, seen) if guessed else known
-    truth = np.eye(len(classes))[np.array(positions)[codes]]
-    if model.task == "binary":
-        truth = truth[:, [model.positive]]
+    explained = [model.positive] if model.task == "binary" else np.arange(len(classes))
+    truth = (np.array(positions)[codes, None] == explained).astype(np.float64)
     if guessed and _is_backwards(truth, predictions):
         order = [label for _, label in sorted(zip(positions, seen, strict=True))]
         raise InputError(
@@ -107,7 +115,7 @@ def _numbered_by_order(model: Model, seen: list[Any]) -> list[int]:
             f"The target has {len(seen)} distinct labels, which do not all match the model's "
             f"classes, {listing(classes)}. Pass the target as the model was fitted on it."
         )
-    order = sorted(seen)
+    order = in_order(seen)
     if model.task == "binary" and same_label(order[0], model.asked_positive):
         order.reverse()
     return [order.index(label) for label in seen]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import pandas as pd
 
 from ..errors import InputError
-from ..tables import column_names, listing
+from ..tables import as_array, column_names, listing
 
 if TYPE_CHECKING:
     from .additive import Additive
@@ -24,21 +24,30 @@ class Adapter(ABC):
     #: The columns in the model's order, if it knows their names, and else how many it takes.
     features: tuple[str, ...] | None = None
     width: int | None = None
-    #: None for regression, and for a model that says nothing of itself.
+    #: None for regression, for several targets, and for a model that says nothing of itself.
     classes: tuple[Any, ...] | None = None
     #: The scales that the library itself can give, the default first.
     scales: tuple[Scale, ...] = ("value",)
+    #: Whether hard labels can be taken as its author's choice.
+    may_give_labels = False
+    #: Whether a model that knows neither its columns nor their number wants an array.
+    takes_arrays = False
+    #: What the model reads where a sparse matrix stores nothing.
+    absent = 0.0
 
     def __init__(self, source: Any) -> None:
         self.source = source
-        self.dtypes: Mapping[str, str] = {}
 
     @abstractmethod
     def call(self, data: Any, scale: Scale) -> Any:
         """The library's own prediction, on one of ``scales``."""
 
+    def dtypes(self) -> Mapping[str, str]:
+        """What the model knows of its columns' types, as pandas names them."""
+        return {}
+
     def levels(self) -> Mapping[str, tuple[Any, ...]]:
-        """The categories that the model was fitted with, for the columns where it keeps them."""
+        """The values, missing ones among them, that the model knows in a column, if it says."""
         return {}
 
     def additive(self) -> "Additive | None":
@@ -50,10 +59,16 @@ class Adapter(ABC):
         """``additive``, read once however many tables the model is bound to."""
         return self.additive()
 
+    def spelled(self, label: Any) -> str:
+        """A column's name as the library stores it."""
+        return str(label)
+
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The model's columns, in its order and with the types it needs. This is done once."""
         if self.features is not None:
-            return take_columns(frame, self.features)
+            names = dict(zip(map(self.spelled, frame.columns), column_names(frame), strict=True))
+            names |= {name: name for name in column_names(frame)}
+            return take_columns(frame, tuple(names.get(name, name) for name in self.features))
         if self.width not in (None, frame.shape[1]):
             raise InputError(
                 f"The model was fitted on {self.width} unnamed columns, but the table has "
@@ -61,15 +76,29 @@ class Adapter(ABC):
             )
         return frame
 
+    def read_columns(self, estimator: Any) -> None:
+        """Learn the columns from an object that follows scikit-learn's conventions."""
+        names = getattr(estimator, "feature_names_in_", None)
+        self.features = None if names is None else tuple(map(str, names))
+        self.width = getattr(estimator, "n_features_in_", None) or None
+
+    def fed(self, data: Any) -> Any:
+        """Rows without their names, for a model that was fitted on an array."""
+        if self.features is not None or not isinstance(data, pd.DataFrame):
+            return data
+        named = self.width and isinstance(data.columns[0], str)
+        return as_array(data) if named or self.takes_arrays else data
+
 
 def take_columns(frame: pd.DataFrame, wanted: tuple[str, ...]) -> pd.DataFrame:
     """Select columns by name: some libraries accept swapped columns without a word."""
-    positions = {name: position for position, name in enumerate(column_names(frame))}
+    names = column_names(frame)
+    if names == wanted:
+        return frame
+    positions = {name: position for position, name in enumerate(names)}
     if lacking := [name for name in wanted if name not in positions]:
         raise InputError(
             f"The model needs {listing(lacking)}, which the table lacks. "
             "Pass a table with every column that the model was fitted on."
         )
-    if tuple(positions) == wanted:
-        return frame
     return frame.iloc[:, [positions[name] for name in wanted]]

@@ -1,40 +1,67 @@
-"""The categories that the encoders inside a scikit-learn model were fitted with."""
+"""What the encoders and boosters inside a scikit-learn model know of the user's columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
+
+from ..arrays import Ints
+from .steps import flattened, selected, sklearn_name, traced
+
+#: These give their whole input to each of their ``estimators_``.
+COMMITTEES = ("MultiOutput", "OneVsOne", "OneVsRest", "Stacking", "Voting")
 
 
-def fitted_levels(step: Any, names: Sequence[str]) -> dict[str, tuple[Any, ...]]:
-    """By column name. ``names`` are the columns that reach this step."""
-    levels: dict[str, tuple[Any, ...]] = {}
-    if hasattr(step, "steps"):
-        for _, inner in step.steps:
-            levels = fitted_levels(inner, names) | levels
-            try:
-                renamed = list(inner.get_feature_names_out())
-            except (AttributeError, ValueError):
-                break
-            # Only an imputer hands on the user's own values; it may drop or add columns.
-            if type(inner).__name__ != "SimpleImputer" or len(renamed) < len(names):
-                break
-    elif hasattr(step, "transformers_"):
-        for _, inner, columns in step.transformers_:
-            levels |= fitted_levels(inner, _selected(names, columns))
-    elif getattr(step, "_preprocessor", None) is not None:  # Histogram boosting's own encoder.
-        levels = fitted_levels(step._preprocessor, names)
-    elif hasattr(step, "categories_"):
-        for name, known in zip(names, step.categories_, strict=False):
-            levels[name] = tuple(pd.Series(known, dtype=object).dropna())
-    return levels
+def readers(model: Any, owners: Ints) -> Iterator[tuple[Any, Ints, bool]]:
+    """Each part whose columns can be traced to the user's, with their owners.
+
+    The flag says whether it gets the user's own values, with at most the missing ones filled in.
+    """
+    untouched = True
+    for step in flattened(model):
+        parts = _parts(step, owners)
+        for part, given in parts:
+            for reader, columns, plain in readers(part, given):
+                yield reader, columns, plain and untouched
+        if not parts:
+            yield step, owners, untouched
+        if (following := traced([step], owners)) is None:
+            return
+        owners = following
+        untouched = untouched and _hands_on(step)
 
 
-def _selected(names: Sequence[str], columns: Any) -> list[str]:
-    index = pd.Series(names, index=names)
-    if isinstance(columns, slice):
-        by_name = isinstance(columns.start, str) or isinstance(columns.stop, str)
-        return list(index.loc[columns] if by_name else index.iloc[columns])
-    chosen = np.atleast_1d(columns)
-    return list(index.iloc[chosen] if chosen.dtype.kind in "biu" else map(str, chosen))
+def known_values(reader: Any) -> list[tuple[Any, ...]]:
+    """For each of its columns, the values that an encoder or an imputer knows by name."""
+    if sklearn_name(reader) == "SimpleImputer":
+        return [(reader.missing_values,) if reader.missing_values is None else (np.nan,)] * int(
+            reader.n_features_in_
+        )
+    known = getattr(reader, "categories_", ()) if sklearn_name(reader) else ()
+    return [tuple(values.tolist()) for values in known]
+
+
+def _hands_on(step: Any) -> bool:
+    name = sklearn_name(step)
+    if name == "ColumnTransformer":
+        return all(_hands_on(leaf) for part in step.transformers_ for leaf in flattened(part[1]))
+    return name == "SimpleImputer" or (name == "FunctionTransformer" and step.func is None)
+
+
+def _parts(step: Any, owners: Ints) -> list[tuple[Any, Ints]]:
+    name = sklearn_name(step)
+    if name == "ColumnTransformer":
+        parts = [(part, owners[selected(step, columns)]) for _, part, columns in step.transformers_]
+        return [(part, given) for part, given in parts if len(given)]
+    members = []
+    if name == "FeatureUnion":
+        members = [part for _, part in step.transformer_list]
+    elif name == "CalibratedClassifierCV":
+        members = [step.calibrated_classifiers_[0].estimator]
+    elif name == "TransformedTargetRegressor":
+        members = [step.regressor_]
+    elif name.startswith(COMMITTEES):
+        members = step.estimators_
+    elif name.startswith("HistGradientBoosting"):
+        members = [step._preprocessor]
+    return [(member, owners) for member in members]

@@ -1,6 +1,8 @@
 """A model, together with the choice of what to explain about it."""
 
+import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,13 +11,15 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import InputError, ModelError, WhydriftError
-from ..tables import as_frame, listing
+from ..tables import as_frame, column_names, listing, made_up_names
 from .adapter import Adapter, Scale, Task
 from .families import adapter_for
 from .opaque import OpaqueAdapter
 
 #: Keeps the margin of a certain prediction finite: about 13.8 in log-odds.
 SMALLEST_PROBABILITY = 1e-6
+#: The rows from which the task of a function is learned.
+SAMPLED_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +42,14 @@ class Model:
     @property
     def dtypes(self) -> Mapping[str, str]:
         """What the model knows of its columns' types, as pandas names them."""
-        return self.adapter.dtypes
+        return self.adapter.dtypes()
 
     @property
     def levels(self) -> Mapping[str, tuple[Any, ...]]:
         """The categories that the model was fitted with, for the columns where it keeps them."""
-        return self.adapter.levels()
+        known = self.adapter.levels().items()
+        present = {name: tuple(v for v in values if not pd.isna(v)) for name, values in known}
+        return {name: values for name, values in present.items() if values}
 
     @property
     def classes(self) -> tuple[Any, ...] | None:
@@ -58,6 +64,11 @@ class Model:
     @property
     def scale(self) -> Scale:
         default = self.adapter.scales[0]
+        if default == "label" and self.asked_scale != "label" and not self.adapter.may_give_labels:
+            raise ModelError(
+                "The model returns class labels, which hide most of its reasons. Make it return "
+                "probabilities, or choose scale='label' to explain the labels as they are."
+            )
         if self.asked_scale == "margin" and default == "probability":
             return "margin"
         if self.asked_scale in self.adapter.scales:
@@ -100,16 +111,42 @@ class Model:
         """The outputs' names. For a regression with several targets, ask the predictor."""
         return self.output_names(1)
 
+    def table(self, X: Any) -> pd.DataFrame:
+        """``X`` as a frame, with all its columns."""
+        return as_frame(X, self.features, self.adapter.absent)
+
     def prepare(self, X: Any) -> pd.DataFrame:
-        return self.adapter.prepare(as_frame(X, self.features))
+        """The columns that the model uses, in its order and with the types it needs."""
+        return self.adapter.prepare(self.table(X))
 
     def resolve(self, X: Any, y: Any = None) -> "Model":
         """Learn the task and classes from some predictions, if the model doesn't state them."""
-        if not isinstance(self.adapter, OpaqueAdapter) or self.adapter.resolved:
+        adapter = self.adapter
+        is_opaque = isinstance(adapter, OpaqueAdapter)
+        if getattr(adapter, "resolved", adapter.width or adapter.features):
             return self
-        rows = self.prepare(X).iloc[:256].copy()
-        sample = self.call(self.adapter, rows, "value")
-        return replace(self, adapter=self.adapter.resolve(sample, y, self.asked_scale))
+        rows = self.prepare(X)
+        if self.asked_scale != "label":  # Only all of the rows show all of the labels.
+            rows = rows.iloc[:: -(-len(rows) // SAMPLED_ROWS)].reset_index(drop=True)
+        adapter, sample = self._try(rows)
+        if is_opaque:
+            adapter = adapter.resolve(sample, y, self.asked_scale)
+        return replace(self, adapter=adapter)
+
+    def _try(self, rows: pd.DataFrame) -> tuple[Any, Any]:
+        """An adapter that can predict these rows, with its predictions."""
+        scale = self.adapter.scales[0]
+        try:
+            return self.adapter, self.call(self.adapter, rows.copy(), scale)
+        except ModelError:
+            # Whoever passed an array may have written the model for one. Real names are never
+            # dropped, since a model that refuses them is saying that the columns are wrong.
+            if column_names(rows) == made_up_names(rows.shape[1]):
+                unnamed = copy.copy(self.adapter)
+                unnamed.takes_arrays = True
+                with suppress(ModelError):
+                    return unnamed, self.call(unnamed, rows.copy(), scale)
+            raise
 
     def predict(self, X: Any) -> Floats:
         return self.predict_with(self.adapter, self.prepare(X).copy())
@@ -132,12 +169,15 @@ class Model:
                 "The model predicted NaN or infinity, so nothing can be measured. Check how it "
                 "treats missing values, and values that occur in other rows of the table."
             )
+        if self.classes and values.shape[1] not in (len(self.classes), self.task == "binary"):
+            raise ModelError(
+                f"The model has {len(self.classes)} classes, but returned {values.shape[1]} "
+                "columns. Make it return one for each class."
+            )
         return self.select(values)
 
     def select(self, native: Floats) -> Floats:
         """From the library's columns, on the last axis, to the explained outputs."""
-        if self.task == "regression":
-            return native
         margin = self.native_scale == "margin"
         if self.task == "binary":
             if native.shape[-1] == 2:
@@ -146,7 +186,7 @@ class Model:
                 native = -native if margin else 1 - native
         if self.scale == "margin" and not margin:
             chance = np.clip(native, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
-            return np.log(chance / (1 - chance) if self.task == "binary" else chance)
+            return np.log(chance if self.task == "multiclass" else chance / (1 - chance))
         return native
 
     @staticmethod
@@ -166,7 +206,18 @@ class Model:
 
 def same_label(one: Any, other: Any) -> bool:
     """Whether two class labels match, such as 1, 1.0, True and "1"."""
-    return bool(one == other) or str(one) == str(other)
+    return bool(one == other) or not _spellings(one).isdisjoint(_spellings(other))
+
+
+def _spellings(label: Any) -> set[str]:
+    """How a label may have been written down. Two different texts never share one."""
+    if isinstance(label, bytes):
+        return {label.decode(errors="replace")}
+    if isinstance(label, bool | np.bool_):
+        return {str(label), str(label).lower(), str(label).upper(), str(int(label))}
+    if isinstance(label, int | float | np.number) and float(label).is_integer():
+        return {str(int(label)), str(float(label))}
+    return {str(label)}
 
 
 def as_model(model: Any, scale: Scale | None = None, positive: Any = None) -> Model:
@@ -175,7 +226,7 @@ def as_model(model: Any, scale: Scale | None = None, positive: Any = None) -> Mo
     Parameters
     ----------
     model
-        A scikit-learn estimator or Pipeline, an XGBoost or LightGBM estimator or booster, an
+        A scikit-learn estimator or Pipeline, an XGBoost, LightGBM or CatBoost model, an
         MLflow pyfunc model, or a function from a DataFrame to an array.
     scale
         Classifiers are explained on probabilities, or on ``"margin"`` if asked or if they have

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from ..arrays import Array, Bools, Floats, Ints
 from ..models.additive import Additive
+from ..tables import column_arrays
 
 #: Given the model's input, gives each column as the numbers that the splits compare.
 Encoder: TypeAlias = Callable[[Any], Callable[[int], Floats]]
@@ -50,9 +52,17 @@ def root_positions(sizes: Any) -> Ints:
     return np.asarray(np.cumsum(sizes) - sizes, np.int32)
 
 
-def codes_in_bitset(words: Array) -> Ints:
-    """The positions of the set bits of some 32-bit words."""
-    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
+def cut_apart(values: Array, sizes: Any) -> list[Array]:
+    """Consecutive parts of these sizes; many times faster than ``np.split``."""
+    return [values[start:end] for start, end in pairwise([0, *np.cumsum(sizes).tolist()])]
+
+
+def codes_in_bitsets(words: Array, sizes: Any) -> list[Ints]:
+    """The positions of the set bits in each bitset, given so many 32-bit words of each."""
+    bits = np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
+    codes, starts = np.flatnonzero(bits.view(bool)), 32 * root_positions(sizes).astype(np.intp)
+    counts = np.diff(np.searchsorted(codes, starts), append=len(codes))
+    return cut_apart(codes - np.repeat(starts, counts), counts)
 
 
 def column_reader(
@@ -64,21 +74,33 @@ def column_reader(
     """
     if sparse.issparse(data):
         data = data.tocsc()
+    columns = column_arrays(data) if isinstance(data, pd.DataFrame) else None
 
     def read(position: int) -> Array:
-        if sparse.issparse(data):
+        if columns is None and sparse.issparse(data):
             stored = slice(*data.indptr[position : position + 2])
             values = np.full(data.shape[0], absent)
             values[data.indices[stored]] = data.data[stored]
             return values
-        if not isinstance(data, pd.DataFrame):
-            return np.asarray(data[:, position], np.float64)
-        column = data.iloc[:, position]
-        if isinstance(column.dtype, pd.CategoricalDtype) and categories is not None:
-            levels = column.cat.categories
-            known = pd.Index(categories.get(position, levels)).get_indexer(levels)
-            codes = np.append(known, -1)[column.cat.codes]
-            return np.where(codes < 0, np.nan, codes)
+        column = data[:, position] if columns is None else columns[position]
+        if isinstance(column, pd.Categorical) and categories is not None:
+            return level_codes(column, categories.get(position))
+        if isinstance(column, np.ndarray):
+            return np.asarray(column, np.float64)
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
 
     return read
+
+
+def single_precision_reader(data: Any) -> Callable[[int], Floats]:
+    """The encoder of a library that rounds its input to float32."""
+    read = column_reader(data)
+    return lambda position: read(position).astype(np.float32).astype(np.float64)
+
+
+def level_codes(column: pd.Categorical, known: Any) -> Floats:
+    """Each value's position among the known levels, or its own code if None; NaN for others."""
+    levels = column.categories.tolist()
+    places = {level: place for place, level in enumerate(levels if known is None else known)}
+    codes = np.array([*(places.get(level, np.nan) for level in levels), np.nan])
+    return codes.take(column.codes)

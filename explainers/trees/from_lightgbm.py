@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Array, Floats, Ints
 from ..models.additive import Link, identity, sigmoid, softmax
-from .form import TreeEnsemble, codes_in_bitset, column_reader, root_positions
+from .form import TreeEnsemble, codes_in_bitsets, column_reader, root_positions
 
 # The bits of a node's decision type.
 ON_CATEGORIES, MISSING_LEFT, ZERO_IS_MISSING, NAN_IS_MISSING = 1, 2, 4, 8
@@ -28,7 +28,7 @@ def read_lightgbm(booster: Any) -> TreeEnsemble | None:
         return None
 
     def numbers(key: str, dtype: Any = np.int32) -> Array:
-        return np.array(" ".join(lines[key]).split(), dtype)
+        return np.fromstring(" ".join(filter(None, lines[key])), dtype, sep=" ")
 
     # Each tree's splits come first, and then its leaves.
     splits = numbers("num_leaves") - 1
@@ -56,9 +56,8 @@ def read_lightgbm(booster: Any) -> TreeEnsemble | None:
     zero_columns = set(column[(decision & ZERO_IS_MISSING > 0) & ~on_categories].tolist())
 
     # Sets are stored in the order of their nodes, tree after tree.
-    set_sizes = [np.diff(np.array(line.split(), np.intp)) for line in lines["cat_boundaries"]]
-    set_ends = np.cumsum(np.concatenate([np.zeros(0, np.intp), *set_sizes]))
-    sets = map(codes_in_bitset, np.split(numbers("cat_threshold", np.uint32), set_ends))
+    set_sizes = np.diff(numbers("cat_boundaries"))
+    sets = codes_in_bitsets(numbers("cat_threshold", np.uint32), set_sizes[set_sizes > 0])
     per_round = int(lines["num_tree_per_iteration"][0])
     return TreeEnsemble(
         encoder=lambda data: _encoder(data, booster.pandas_categorical, zero_columns),
@@ -72,8 +71,8 @@ def read_lightgbm(booster: Any) -> TreeEnsemble | None:
         left=children("left_child"),
         right=children("right_child"),
         value=per_node(np.zeros(splits.sum()), numbers("leaf_value", np.float64))[:, None],
-        cover=per_node(numbers("internal_count", np.float64), numbers("leaf_count")),
-        left_codes=dict(zip(np.flatnonzero(on_categories).tolist(), sets, strict=False)),
+        cover=per_node(numbers("internal_count"), numbers("leaf_count")).astype(np.float64),
+        left_codes=dict(zip(np.flatnonzero(on_categories).tolist(), sets, strict=True)),
         divisor=len(roots) // per_round if "average_output" in lines else 1,
     )
 

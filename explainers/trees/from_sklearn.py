@@ -9,12 +9,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
 
 from ..arrays import Array, Floats
 from ..models.additive import Link, sigmoid, softmax
-from .form import TreeEnsemble, codes_in_bitset, column_reader, root_positions
+from ..tables import column_arrays
+from .form import (
+    TreeEnsemble,
+    codes_in_bitsets,
+    column_reader,
+    level_codes,
+    root_positions,
+    single_precision_reader,
+)
 
 TREES = (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)
 FORESTS = (
@@ -71,13 +80,9 @@ def _read_trees(members: Any) -> TreeEnsemble:
             [getattr(each, name) for each in trees], dtype=dtype, casting="unsafe"
         )
 
-    def encoder(data: Any) -> Callable[[int], Floats]:
-        read = column_reader(data)
-        return lambda position: read(position).astype(np.float32).astype(np.float64)
-
     value = joined("value").reshape(len(offsets), -1)
     return TreeEnsemble(
-        encoder=encoder,
+        encoder=single_precision_reader,
         intercept=np.zeros(value.shape[1]),
         roots=roots,
         outputs=np.zeros(len(trees), np.int32),
@@ -97,21 +102,26 @@ def _read_histogram_boosting(model: Any) -> TreeEnsemble:
     roots = root_positions(sizes)
     offsets = np.repeat(roots, sizes)
     nodes = np.frombuffer(b"".join(each.nodes.tobytes() for each in trees), trees[0].nodes.dtype)
-    owners = np.repeat(np.arange(len(trees)), sizes)
-    sets = {
-        int(at): codes_in_bitset(trees[owners[at]].raw_left_cat_bitsets[nodes["bitset_idx"][at]])
-        for at in np.flatnonzero((nodes["is_categorical"] > 0) & (nodes["is_leaf"] == 0))
-    }
-    # The model's own encoder moves the categorical columns to the front.
-    original = np.arange(model.n_features_in_)
+    on_categories = np.flatnonzero((nodes["is_categorical"] > 0) & (nodes["is_leaf"] == 0))
+    bitsets = [each.raw_left_cat_bitsets for each in trees]
+    first_bitset = np.repeat(root_positions([len(each) for each in bitsets]), sizes)
+    words = np.concatenate(bitsets)[(first_bitset + nodes["bitset_idx"])[on_categories]]
+    sets = codes_in_bitsets(words.ravel(), np.full(len(words), words.shape[1]))
+    # The model's own encoder numbers the categories, and moves their columns to the front.
+    original, levels = np.arange(model.n_features_in_), {}
     if model.is_categorical_ is not None:
         original = np.argsort(~model.is_categorical_, kind="stable")
+        known = model._preprocessor.named_transformers_["encoder"].categories_
+        levels = dict(zip(original.tolist(), known, strict=False))
 
     def encoder(data: Any) -> Callable[[int], Floats]:
-        if model.is_categorical_ is None:
-            return column_reader(data)
-        read, moved_to = column_reader(model._preprocessor.transform(data)), np.argsort(original)
-        return lambda position: read(moved_to[position])
+        read = column_reader(data)
+        if not levels:
+            return read
+        columns = column_arrays(data) if isinstance(data, pd.DataFrame) else data.T
+        return lambda at: (
+            level_codes(pd.Categorical(columns[at]), levels[at]) if at in levels else read(at)
+        )
 
     return TreeEnsemble(
         encoder=encoder,
@@ -126,7 +136,7 @@ def _read_histogram_boosting(model: Any) -> TreeEnsemble:
         right=nodes["right"] + offsets,
         value=np.array(nodes["value"])[:, None],
         cover=nodes["count"].astype(np.float64),
-        left_codes=sets,
+        left_codes=dict(zip(on_categories.tolist(), sets, strict=True)),
     )
 
 

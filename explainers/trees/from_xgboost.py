@@ -1,7 +1,6 @@
 """Read an XGBoost booster. It goes left below a threshold, and compares in float32."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ from scipy.special import logit
 
 from ..arrays import Array, Floats
 from ..models.additive import Link, identity, sigmoid, softmax
-from .form import TreeEnsemble, column_reader, root_positions
+from .form import TreeEnsemble, column_reader, cut_apart, root_positions
 
 #: By objective: the link, and what turns the stored base score into a margin.
 LINKS: dict[str, tuple[Link, Link]] = {
@@ -24,7 +23,7 @@ LINKS: dict[str, tuple[Link, Link]] = {
     "survival:aft": (np.exp, np.log),
     "survival:cox": (np.exp, np.log),
 }
-UBJSON_TYPES = {b"U": ">u1", b"i": ">i1", b"I": ">i2", b"l": ">i4", b"L": ">i8", b"d": ">f4"}
+UBJSON_TYPES = {"U": ">u1", "i": ">i1", "I": ">i2", "l": ">i4", "L": ">i8", "d": ">f4"}
 
 
 def read_xgboost(
@@ -39,14 +38,15 @@ def read_xgboost(
         booster = booster[:rounds]
     # The binary form is many times faster to write and to read than JSON.
     saved = bytes(booster.save_raw("ubj"))
-    left, sizes = _arrays(saved, "left_children")
-    right, _ = _arrays(saved, "right_children")
-    conditions, _ = _arrays(saved, "split_conditions")
+    arrays = _typed_arrays(saved)
+    left, sizes = arrays("left_children")
+    right, _ = arrays("right_children")
+    conditions, _ = arrays("split_conditions")
     roots = root_positions(sizes)
     tree_of = np.repeat(np.arange(len(sizes)), sizes)
     is_leaf = left < 0
 
-    leaf_vectors, vector_sizes = _arrays(saved, "leaf_weights")
+    leaf_vectors, vector_sizes = arrays("leaf_weights")
     value = np.where(is_leaf, conditions, 0).astype(np.float64)[:, None]
     if len(leaf_vectors):  # A leaf's right child is then the position of its vector.
         width = len(leaf_vectors) // int(is_leaf.sum())
@@ -55,11 +55,10 @@ def read_xgboost(
     outputs, tree_weights = _tree_roles(booster, saved, len(sizes))
 
     # XGBoost lists the categories that go right, so those nodes are mirrored.
-    split_nodes, split_counts = _arrays(saved, "categories_nodes")
+    split_nodes, split_counts = arrays("categories_nodes")
     mirrored = split_nodes.astype(np.intp) + np.repeat(roots, split_counts)
-    set_ends = np.cumsum(_arrays(saved, "categories_sizes")[0], dtype=np.intp)
-    sets = np.split(_arrays(saved, "categories")[0], set_ends)
-    missing_left = _arrays(saved, "default_left")[0].astype(bool)
+    sets = cut_apart(arrays("categories")[0], arrays("categories_sizes")[0])
+    missing_left = arrays("default_left")[0].astype(bool)
     left[mirrored], right[mirrored] = right[mirrored], left[mirrored]
     missing_left[mirrored] ^= True
 
@@ -81,14 +80,14 @@ def read_xgboost(
         link=link,
         roots=roots,
         outputs=outputs,
-        column=np.where(is_leaf, -1, _arrays(saved, "split_indices")[0]),
+        column=np.where(is_leaf, -1, arrays("split_indices")[0]),
         threshold=np.nextafter(conditions, np.float32(-np.inf)).astype(np.float64),
         missing_left=missing_left,
         left=left + roots[tree_of],
         right=right + roots[tree_of],
         value=value * tree_weights[tree_of, None],
-        cover=_arrays(saved, "sum_hessian")[0].astype(np.float64),
-        left_codes=dict(zip(mirrored.tolist(), sets, strict=False)),
+        cover=arrays("sum_hessian")[0].astype(np.float64),
+        left_codes=dict(zip(mirrored.tolist(), sets, strict=True)),
         single_precision=True,
     )
 
@@ -108,12 +107,23 @@ def _tree_roles(booster: Any, saved: bytes, trees: int) -> tuple[Array, Floats]:
     return outputs, np.ones(trees)
 
 
-def _arrays(saved: bytes, key: str) -> tuple[Array, Array]:
-    """Every tree's array under a key of the UBJSON model, joined, and the length of each."""
-    header = re.escape(bytes([len(key)]) + key.encode()) + rb"\[\$(.)#L(.{8})"
-    dtype, parts = np.dtype(">i4"), []
-    for match in re.finditer(header, saved, re.DOTALL):
-        dtype = np.dtype(UBJSON_TYPES[match[1]])
-        parts.append(saved[match.end() : match.end() + int.from_bytes(match[2]) * dtype.itemsize])
-    values = np.frombuffer(b"".join(parts), dtype).astype(dtype.newbyteorder("="))
-    return values, np.array([len(part) for part in parts], np.intp) // dtype.itemsize
+def _typed_arrays(saved: bytes) -> Callable[[str], tuple[Array, Array]]:
+    """Index a UBJSON model. Gives every tree's array under a key, joined, and the length of each.
+
+    An array is written as the key's length and the key, ``[$``, a type, ``#L`` and an 8-byte count.
+    """
+    raw = np.frombuffer(saved, np.uint8)
+    heads = np.flatnonzero(raw[:-12] == ord("["))
+    heads = heads[(raw[heads + 1] == ord("$")) & (raw[heads + 3] == ord("#"))]
+
+    def arrays(key: str) -> tuple[Array, Array]:
+        label = np.frombuffer(bytes([len(key)]) + key.encode(), np.uint8)
+        found = heads[raw[heads - len(label)] == len(key)]
+        found = found[(raw[found[:, None] + np.arange(-len(label), 0)] == label).all(axis=1)]
+        dtype = np.dtype(UBJSON_TYPES[chr(raw[found[0] + 2])] if len(found) else ">i4")
+        counts = raw[found[:, None] + np.arange(5, 13)].view(">i8").ravel().astype(np.intp)
+        spans = np.column_stack([found, found + counts * dtype.itemsize])[counts > 0] + 13
+        joined = b"".join([saved[start:end] for start, end in spans.tolist()])
+        return np.frombuffer(joined, dtype).astype(dtype.newbyteorder("=")), counts
+
+    return arrays
