@@ -100,7 +100,7 @@ def numeric_effects(
         outline = np.c_[np.r_[x, x[::-1]], np.r_[curve.lower, curve.upper[::-1]]]
         band = PolyCollection([outline], facecolors=look.colour, alpha=0.18, linewidths=0)
         axes.add_collection(band, autolim=False)
-        axes.plot(x, curve.value, color=look.colour, linestyle=look.dash, linewidth=1.6)
+        axes.plot(x, curve.value, color=look.colour, linestyle=look.dash, linewidth=look.width)
         if len(x) <= 4:
             _points(axes, x, curve.value, look)
         if missing:
@@ -121,7 +121,7 @@ def numeric_effects(
 
     low, high = _limits(series, lines, zero)
     style.set_ticks(axes, "x", list(ticks), list(ticks.values()))
-    style.set_ticks(axes, "y", style.round_ticks(low, high), grid=True)
+    style.set_ticks(axes, "y", style.round_ticks(low, high, 5), grid=True)
     axes.set(xlim=(-0.04, 1.36 if missing else 1.04), ylim=(low - (high - low) * 0.16, high))
 
 

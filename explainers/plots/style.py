@@ -34,13 +34,15 @@ class Look:
     dash: Any = "-"
     marker: str = "o"
     hollow: bool = False
+    width: float = 1.6
 
     @property
     def fill(self) -> str:
         return "white" if self.hollow else self.colour
 
 
-BEFORE = Look("#6b7686", (0, (3.5, 2)), "s", hollow=True)
+# Wider, so that it still shows where the other curve lies on top of it.
+BEFORE = Look("#8791a0", (0, (1.8, 1.1)), "s", hollow=True, width=2.8)
 AFTER = Look("#1558b0")
 SERIES = (
     AFTER,
@@ -186,7 +188,7 @@ def write_key(
             sample.set(data=([(left + 0.06) / across], [level]), marker="s", markersize=7)
             sample.set(markerfacecolor=look.fill)
         else:
-            sample.set(linestyle=look.dash, linewidth=1.6)
+            sample.set(linestyle=look.dash, linewidth=look.width)
         figure.add_artist(sample)
         left += 0.2 if bars else 0.38
         write(figure, left, top, name, width=room, size=SMALL)

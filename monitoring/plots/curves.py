@@ -15,6 +15,7 @@ from whydrift.monitoring.plots import focus
 
 METHODS = {"ale": "ALE", "a2d2e": "A2D2E, cell mode"}
 _WIDTH, _HEIGHT, _HEAD = 3.3, 2.3, 0.8
+_SMALL = 2.6, 1.9
 _MOST_LEVELS = 8
 
 
@@ -64,10 +65,11 @@ def curves_figure(
     return figure
 
 
-def curve_figure(panel: Overlay, status: str | None = None) -> Figure:
+def curve_figure(panel: Overlay, status: str | None = None, *, small: bool = False) -> Figure:
     """One panel alone, for pages that lay panels out themselves."""
-    figure = style.new_figure(_WIDTH, _HEIGHT)
-    _draw(figure, 0, 0, panel, status)
+    size = _SMALL if small else (_WIDTH, _HEIGHT)
+    figure = style.new_figure(*size)
+    _draw(figure, 0, 0, panel, status, size)
     return figure
 
 
@@ -144,13 +146,21 @@ def _align(curve: Effect, shape: Effect) -> marks.Floats:
     return aligned
 
 
-def _draw(figure: Figure, left: float, top: float, panel: Overlay, status: str | None) -> None:
-    room = _WIDTH - (0.9 if status else 0.3)
+def _draw(
+    figure: Figure,
+    left: float,
+    top: float,
+    panel: Overlay,
+    status: str | None,
+    size: tuple[float, float] = (_WIDTH, _HEIGHT),
+) -> None:
+    width, height = size
+    room = width - (0.9 if status else 0.3)
     style.write(figure, left + 0.12, top + 0.22, panel.feature, width=room, bold=True)
     if status:
         colour = focus.STATUS_COLOURS.get(status, style.MUTED)
         mark: dict[str, Any] = {"width": 1, "size": 7, "align": "right", "bold": True}
-        style.write(figure, left + _WIDTH - 0.15, top + 0.22, status.upper(), colour=colour, **mark)
+        style.write(figure, left + width - 0.15, top + 0.22, status.upper(), colour=colour, **mark)
     if panel.note:
         style.write(
             figure, left + 0.12, top + 0.37, panel.note, width=room, size=7.5, colour=style.MUTED
@@ -159,10 +169,10 @@ def _draw(figure: Figure, left: float, top: float, panel: Overlay, status: str |
     margin, head = 0.62, 0.46 if panel.note else 0.36
     if not panel.numeric:
         spelled = ("(missing)" if value is None else value for value in panel.values)
-        labels = [style.label(value, 1.3, style.SMALL) for value in spelled]
+        labels = [style.label(value, 0.4 * width, style.SMALL) for value in spelled]
         margin = max(margin, *(style.text_width(text, style.SMALL) + 0.2 for text in labels))
     axes = style.new_axes(
-        figure, left + margin, top + head, _WIDTH - margin - 0.2, _HEIGHT - head - 0.33
+        figure, left + margin, top + head, width - margin - 0.2, height - head - 0.33
     )
     if panel.numeric:
         marks.numeric_effects(axes, panel.values, panel.count, panel.series)

@@ -93,11 +93,11 @@ class Picture:
 
 @dataclass(frozen=True)
 class Figure:
-    """One picture across the page, or small ``panels`` in a grid under their ``key``."""
+    """Pictures in a grid, so many ``across`` the page, under their ``key``."""
 
     pictures: Sequence[Picture]
     caption: str
-    panels: bool = False
+    across: int = 1
     key: Picture | None = None
 
 

@@ -17,6 +17,7 @@ from whydrift.monitoring.reports.dossier import Dossier
 
 #: More than anyone reads. The rest are in the tables, and in a bundle's CSV files.
 MOST_CURVES, MOST_BARS = 60, 20
+_MOST_LARGE = 12
 _PHONE = 3.6  # inches
 
 
@@ -26,7 +27,7 @@ class Figures:
     def __init__(self, dossier: Dossier) -> None:
         self._dossier = dossier
         self._flags = focus.flags(dossier.verdict)
-        self._panels: dict[str, Picture] = {}
+        self._panels: dict[tuple[str, bool], Picture] = {}
 
     @cached_property
     def features(self) -> list[str]:
@@ -38,8 +39,9 @@ class Figures:
         names = self._dossier.names
         key = curves.key_figure(names, compared=self._dossier.baseline is not None)
         alt = f"Key: {names[1]} is drawn solid, and any baseline dashed"
-        panels = list(filter(None, map(self._panel, features)))
-        return Figure(panels, caption, panels=True, key=picture(key, alt))
+        many = len(features) > _MOST_LARGE
+        panels = list(filter(None, (self._panel(feature, many) for feature in features)))
+        return Figure(panels, caption, across=3 if many else 2, key=picture(key, alt))
 
     def importance(self, caption: str) -> Figure:
         d = self._dossier
@@ -59,16 +61,16 @@ class Figures:
         )
         return wide(partial(shift_figure, verdict, most=most), "Bars of input shift", caption)
 
-    def _panel(self, feature: str) -> Picture | None:
+    def _panel(self, feature: str, small: bool) -> Picture | None:
         d = self._dossier
         assert d.candidate
-        if feature not in self._panels:
+        if (feature, small) not in self._panels:
             overlay = curves.overlay(d.baseline, d.candidate, feature)
             if overlay is None:
                 return None
-            drawing = curves.curve_figure(overlay, self._flags.get(feature))
-            self._panels[feature] = picture(drawing, f"The effect of {feature}")
-        return self._panels[feature]
+            drawing = curves.curve_figure(overlay, self._flags.get(feature), small=small)
+            self._panels[feature, small] = picture(drawing, f"The effect of {feature}")
+        return self._panels[feature, small]
 
 
 def drift_over_versions(recent: Sequence[FullVerdict]) -> Figure | None:

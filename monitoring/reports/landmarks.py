@@ -11,8 +11,8 @@ from whydrift.monitoring.gate.profiles import Effect
 FLAT = 0.05
 #: A turn counts if the curve then goes back by this share of its height.
 TURN = 0.25
-#: A cliff is one bin that holds this share of the height.
-CLIFF = 0.5
+#: A cliff is one bin that holds this share of the height, and is this much steeper than the next.
+CLIFF, SHEER = 0.3, 3
 #: The steepest range spans this share of the bins, since one bin's slope is mostly noise.
 STRETCH = 0.15
 
@@ -50,9 +50,10 @@ def landmarks(curve: Effect, output: int, spread: float) -> Landmarks | None:
 
     bins = max(1, round(STRETCH * (len(x) - 1)))
     start = int(np.abs((y[bins:] - y[:-bins]) / (x[bins:] - x[:-bins])).argmax())
-    rises, widths = np.abs(np.diff(y)), np.diff(x)
-    # A long tail's one wide bin may rise far, and still be no cliff.
-    sheer = (rises > CLIFF * height) & (widths < CLIFF / 2 * np.ptp(x))
+    rises = np.abs(np.diff(y))
+    slopes = np.pad(rises / np.diff(x), 1)
+    beside = np.maximum(slopes[:-2], slopes[2:])
+    sheer = (rises > CLIFF * height) & (slopes[1:-1] > SHEER * beside) & (len(rises) > 2)
     return Landmarks(
         step(start, start + bins),
         tuple(step(at, at + 1) for at in np.flatnonzero(sheer).tolist()),

@@ -35,7 +35,8 @@ def compose(d: Dossier) -> Document:
         Section(name, str(number), title, list(blocks))
         for number, (name, (title, blocks)) in enumerate(parts.items(), start=1)
     ]
-    sections.append(Section("appendix", "A", "Appendix: every result", list(checks.appendix(d))))
+    appendix = [*checks.appendix(d), *subject.appendix(d)]
+    sections.append(Section("appendix", "A", "Appendix: the full tables", appendix))
     return Document(
         kind="Model audit report",
         title=words.clipped(words.verdict_title(d.stored), 140),

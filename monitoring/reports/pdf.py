@@ -1,6 +1,7 @@
 """A document as an archival PDF (PDF/A-2u), set by typst."""
 
 import json
+import shutil
 from datetime import datetime
 from importlib.resources import files
 from tempfile import TemporaryDirectory
@@ -21,12 +22,16 @@ def to_pdf(document: Document, made: datetime) -> bytes:
     plain = document.to_dict(spell)
     fallbacks = fonts.fallbacks(fonts.printable("".join(characters)))
     template = files(__package__).joinpath("templates", "report.typ").read_bytes()
-    with TemporaryDirectory() as empty:  # the template may read no file
+    with (
+        TemporaryDirectory() as folder
+    ):  # typst takes whole folders of fonts, and may read its root
+        for path in (*fonts.FILES, *fallbacks):
+            shutil.copy(path, folder)
         return typst.compile(
             template,
-            root=empty,
+            root=folder,
             format="pdf",
-            font_paths=[str(path) for path in (*fonts.FILES, *fallbacks)],
+            font_paths=[folder],
             ignore_system_fonts=True,
             # As data, which typst never evaluates.
             sys_inputs={"document": json.dumps(plain | {"fonts": list(fallbacks.values())})},

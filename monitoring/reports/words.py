@@ -32,9 +32,7 @@ def apart(value: float | None, *limits: float | None) -> list[str]:
 
 
 def interval(lower: float | None, upper: float | None) -> str:
-    return (
-        f"{measure(lower, 2)} to {measure(upper, 2)}" if measure(lower) and measure(upper) else ""
-    )
+    return f"{measure(lower)} to {measure(upper)}" if measure(lower) and measure(upper) else ""
 
 
 def moment(time: datetime) -> str:
@@ -60,8 +58,10 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(every[:most]) + more
 
 
-def clipped(text: str, most: int) -> str:
+def clipped(text: str, most: int | None) -> str:
     """For the front page, which must stay one page. A later section has the whole text."""
+    if most is None:
+        return text
     line = " ".join(text.split())
     return line if len(line) <= most else f"{line[: most - 1]}…"
 

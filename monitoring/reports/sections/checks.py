@@ -1,6 +1,5 @@
 """Every check, with its value, interval, limits and result."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from whydrift.monitoring.gate.catalogue import CHECKS
@@ -34,7 +33,7 @@ def results(d: Dossier, figures: Figures) -> Iterator[Block]:
     )
     groups = by_check(d.verdict.checks)
     yield table(
-        {"Check": "name", "Times": "number", "Nearest": "name", **_MEASURES},
+        {"Check": "name", "Count": "number", "Nearest to limit": "name", **_MEASURES},
         (
             [name, f"{len(group):,}", _place(group[0]), *_measures(group[0])]
             for name, group in groups.items()
@@ -113,7 +112,7 @@ def by_check(checks: Iterable[CheckResult]) -> dict[str, list[CheckResult]]:
 
 
 def worst(checks: Sequence[CheckResult]) -> str:
-    seen = Counter(check.status for check in checks)
+    seen = {check.status for check in checks}
     return next((status for status in SEVERITY if status in seen), "skipped")
 
 
@@ -134,8 +133,13 @@ _MEASURES: dict[str, ColumnKind] = {
 
 
 def _measures(check: CheckResult) -> list[str]:
-    value, warn, fail = words.apart(check.value, check.warn, check.fail)
-    return [value, words.interval(check.lower, check.upper), warn, fail, check.status]
+    measured = [check.value, check.lower, check.upper]
+    if check.status == "pass" and abs(_limit(check) or 0) >= 0.01:  # 0 reads better than 8.2e-06
+        measured = [
+            each if each is None or abs(each) > 0.001 else round(each, 4) for each in measured
+        ]
+    value, warn, fail = words.apart(measured[0], check.warn, check.fail)
+    return [value, words.interval(*measured[1:]), warn, fail, check.status]
 
 
 def _limit(check: CheckResult) -> float | None:

@@ -15,6 +15,7 @@ from whydrift.monitoring.reports.document import (
 )
 from whydrift.monitoring.reports.dossier import Dossier
 from whydrift.monitoring.reports.sections.subject import independence
+from whydrift.monitoring.reports.sections.summary import approval_notice
 
 _ALWAYS = (
     "An explanation describes the model, not the world: an effect is not a cause.",
@@ -27,7 +28,7 @@ _ALWAYS = (
 def limits(d: Dossier) -> Iterator[Block]:
     particular = [words.sentence(note) for note in d.verdict.notes]
     if d.snapshot and d.snapshot.independence != "verified":
-        particular.append(f"The snapshot's independence from training. {independence(d.snapshot)}")
+        particular.append(f"Is the snapshot free of training rows? {independence(d.snapshot)}")
     yield Bullets([*particular, *_ALWAYS])
 
     yield Heading("Skipped checks")
@@ -53,47 +54,22 @@ def limits(d: Dossier) -> Iterator[Block]:
         return
     yield Text("A waiver lets one finding stand until it expires. Then the finding counts again.")
     applied = {waiver.entry for waiver in d.subject.policy.waivers}
-    yield table(
-        {
-            "Finding": "prose",
-            "Owner": "prose",
-            "Given by": "prose",
-            "Why": "prose",
-            "Term": "prose",
-        },
-        (
-            [
-                f"{w.check_name} of {w.feature or 'the model'}"
-                + (", in all versions" if w.version is None else ""),
-                w.owner,
-                f"{words.signed(w)} (entry {w.entry})",
-                w.reason,
-                f"Until {words.moment(w.expires_at)}: {d.standing.state_of(w)}. "
-                + ("It held at this check." if w.entry in applied else "No part of this check."),
-            ]
-            for w in d.standing.waivers
-        ),
-    )
+    for waiver in d.standing.waivers:
+        scope = ", in all versions" if waiver.version is None else ""
+        yield facts(
+            ("Finding", f"{waiver.check_name} of {waiver.feature or 'the model'}{scope}"),
+            ("Owner", waiver.owner),
+            ("Expiry", f"{words.moment(waiver.expires_at)} ({d.standing.state_of(waiver)})"),
+            ("Given by", f"{words.signed(waiver)} (entry {waiver.entry})"),
+            ("Reason", waiver.reason),
+            ("Held at this check", "yes" if waiver.entry in applied else "no"),
+        )
 
 
 def sign_off(d: Dossier) -> Iterator[Block]:
     stored = d.stored
-    if d.standing.approvals:
-        yield table(
-            {"By": "prose", "On the verdict": "text", "Reason": "prose", "Decision": "status"},
-            (
-                [
-                    f"{words.signed(a)} (entry {a.entry})",
-                    f"{words.status_word(a.verdict_status)} (entry {a.verdict})"
-                    if a.verdict_status
-                    else "none: not yet checked",
-                    a.reason,
-                    "override" if a.override else "approved",
-                ]
-                for a in d.standing.approvals
-            ),
-        )
-    else:
+    yield from (approval_notice(d, approval) for approval in d.standing.approvals)
+    if not d.standing.approvals:
         yield Text(f"Nobody had signed {d.name} off by {words.moment(d.now)}.")
     yield Text(
         "An approval over a failure or an error is an override. Names are those that the people or "

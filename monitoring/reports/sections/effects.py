@@ -55,9 +55,11 @@ def effect_curves(d: Dossier, figures: Figures) -> Iterator[Block]:
     shown = figures.features[:MOST_CURVES]
     text = (
         f"Each panel shows how {curves.explained(d.candidate)} moves with one feature; zero is the "
-        "average. Where two curves part, the versions treat those rows differently. Features with "
-        "a finding come first, then the most important."
+        "average, and each has its own scale. Features with a finding come first, then the most "
+        "important."
     )
+    if d.baseline:
+        text += " Where the curves part, the versions treat those rows differently."
     if len(d.candidate.outputs) > 1:
         which = "the versions differ most" if d.baseline else "the effect is largest"
         text += f" A panel shows the class for which {which}."

@@ -25,7 +25,7 @@ def history(d: Dossier) -> Iterator[Block]:
     if windows := d.evidence.extras.get("windows"):
         yield Heading("The fresh data, window by window")
         yield table(
-            {"From": "text", "To": "text", "Rows": "number", "Cause": "prose", "Result": "status"},
+            {"From": "name", "To": "text", "Rows": "number", "Cause": "prose", "Result": "status"},
             (
                 [*_ends(each), f"{each['rows']:,}", each["message"] or "", each["status"]]
                 for each in windows

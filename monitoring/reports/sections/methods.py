@@ -67,7 +67,9 @@ def methods(d: Dossier) -> Iterator[Block]:
         if d.snapshot and d.snapshot.row_count > profile.rows:
             rows += f", a seeded sample of the {d.snapshot.row_count:,}"
     yield facts(
-        ("Explained", explained(profile)) if profile else ("Scale", settings.scale or "by default"),
+        ("Explained", explained(profile))
+        if profile
+        else ("Scale", settings.scale or "probabilities for classes, else the predicted value"),
         None if settings.positive is None else ("Positive class", str(settings.positive)),
         ("Classes", words.listed(profile.outputs, 30)) if profile and profile.outputs[1:] else None,
         ("Score", f"{settings.metric}, by its scikit-learn name") if settings.metric else None,
@@ -85,14 +87,15 @@ def methods(d: Dossier) -> Iterator[Block]:
 
 def thresholds(d: Dossier) -> Iterator[Block]:
     policy = d.subject.policy
+    if not d.verdict.checks:
+        yield Text("The check stopped before any limit was applied.")
+        return
     yield Text(
         "These limits were fixed before the check, and stored with its verdict. Going past the "
         "first warns; going past the second blocks. An adaptive limit is a floor: it widens to "
         "what harmless retraining or sampling would cause, and the appendix has each as applied."
     )
-    if d.stored.status == "error" and not d.verdict.checks:
-        yield Notice("note", "The check stopped before any limit was applied.")
-    elif changed := [
+    if changed := [
         row for row in d.record.thresholds.history(d.stored.model) if row.entry > d.stored.entry
     ]:
         yield Notice(
@@ -119,7 +122,7 @@ def thresholds(d: Dossier) -> Iterator[Block]:
     else:
         yield Text("None: only the defaults below applied.")
 
-    if not d.is_fresh:
+    if d.is_comparison:
         yield Heading("Calibration")
         yield Text(_calibration(d))
 
@@ -136,7 +139,7 @@ def thresholds(d: Dossier) -> Iterator[Block]:
                 "replaced above" if rule["check"] in replaced else _limits(rule["check"], rule),
             ]
             for rule in policy.defaults
-            if rule["check"] in run or (not run and _is_fresh_check(rule["check"]) == d.is_fresh)
+            if rule["check"] in run
         ),
     )
 
@@ -168,7 +171,3 @@ def _limits(check: str, rule: Mapping[str, Any]) -> str:
     ]
     text = ", ".join(limits) or "turned off"
     return f"{text}\n({', '.join(options)})" if options else text
-
-
-def _is_fresh_check(check: str) -> bool:
-    return check in CHECKS and CHECKS[check].stage == "window"

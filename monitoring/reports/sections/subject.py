@@ -9,6 +9,7 @@ from whydrift.monitoring.reports import words
 from whydrift.monitoring.reports.document import Block, Heading, Notice, Text, code, facts, table
 from whydrift.monitoring.reports.dossier import Dossier
 
+_MOST_COLUMNS = 30
 _ROLES = {
     "target": "target",
     "features": "feature",
@@ -87,6 +88,21 @@ def snapshot(d: Dossier) -> Iterator[Block]:
             ("Labels", {True: "yes", False: "no"}.get(extras.get("labelled", ""))),
             code("SHA-256 of content", d.stored.window_hash),
         )
+    if len(columns := schema(frozen)) > _MOST_COLUMNS:
+        gaps = sum(column["missing"] > 0 for column in columns)
+        yield Text(
+            f"The appendix lists its {len(columns):,} columns. Values are missing in {gaps:,}."
+        )
+    else:
+        yield from _columns(frozen)
+
+
+def appendix(d: Dossier) -> Iterator[Block]:
+    if d.snapshot and len(schema(d.snapshot)) > _MOST_COLUMNS:
+        yield from _columns(d.snapshot)
+
+
+def _columns(frozen: StoredSnapshot) -> Iterator[Block]:
     if columns := schema(frozen):
         yield Heading("The snapshot's columns")
         yield table(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from whydrift.monitoring.gate.verdict import Finding
 from whydrift.monitoring.plots.curves import explained
+from whydrift.monitoring.record import Approval
 from whydrift.monitoring.reports import words
 from whydrift.monitoring.reports.document import (
     Banner,
@@ -58,17 +59,32 @@ def summary(d: Dossier, figures: Figures) -> Iterator[Block]:
         code("Record's head", str(d.head)),
     )
     purpose = _FRESH_PURPOSE if d.is_fresh else _PURPOSE
-    yield Text(f"{purpose} It is supporting evidence, and no statement of compliance.", muted=True)
+    caveat = "This report is supporting evidence; it does not claim compliance with any rule."
+    yield Text(f"{purpose} {caveat}", muted=True)
 
 
 def finding_notice(finding: Finding, most: int | None = None) -> Notice:
-    message = words.clipped(finding.message, most) if most else finding.message
+    message = words.clipped(finding.message, most)
     detail = ""
     if finding.value is not None and finding.threshold is not None:
         value, limit = words.apart(finding.value, finding.threshold)
         what = words.description(finding.check) or "Measured"
         detail = f"{what} ({finding.check}): {value}, against a limit of {limit}."
     return Notice(finding.status, words.sentence(message), detail)
+
+
+def approval_notice(d: Dossier, approval: Approval, most: int | None = None) -> Notice:
+    grounds = ""
+    if approval.verdict_status is None:
+        grounds = ", before any check"
+    elif approval.override or approval.verdict != d.stored.entry:
+        verdict = f"a verdict of “{words.status_word(approval.verdict_status)}”"
+        grounds = f", {'over' if approval.override else 'on'} {verdict} (entry {approval.verdict})"
+    return Notice(
+        "override" if approval.override else "approved",
+        f"Approved by {words.clipped(words.signed(approval), most)}{grounds}.",
+        f"Reason: {words.clipped(approval.reason, most)}",
+    )
 
 
 def _outcome(d: Dossier) -> tuple[str, str]:
@@ -117,20 +133,8 @@ def _decisions(d: Dossier) -> Iterator[Notice]:
             "note", f"{what}: the result is now “{words.status_word(later.status)}” ({when})."
         )
     overrides = [approval for approval in standing.approvals if approval.override]
-    approval = (overrides or standing.approvals or [None])[-1]
-    if approval and not d.is_fresh:
-        over = ""
-        if approval.verdict_status is None:
-            over = ", before any check"
-        elif approval.override or approval.verdict != d.stored.entry:
-            verdict = words.status_word(approval.verdict_status)
-            over = f", {'over' if approval.override else 'on'} a verdict of “{verdict}”"
-            over += f" (entry {approval.verdict})"
-        yield Notice(
-            "override" if approval.override else "approved",
-            f"Approved by {words.clipped(words.signed(approval), 100)}{over}.",
-            f"Reason: {words.clipped(approval.reason, 240)}",
-        )
+    if standing.approvals and not d.is_fresh:
+        yield approval_notice(d, (overrides or standing.approvals)[-1], most=240)
     if failure := standing.earlier_failure:
         yield Notice(
             "note",

@@ -19,8 +19,8 @@
 #let wrapped(value, longest: 22) = if value.len() <= longest { value } else {
   for (at, word) in value.split(" ").enumerate() {
     if at > 0 { " " }
-    if word.len() <= longest or word.clusters().len() <= longest or "\n" in word { word } else {
-      word.clusters().chunks(2).map(part => part.join()).join(h(0pt, weak: true))
+    if word.clusters().len() <= longest { word } else {
+      word.clusters().chunks(6).map(part => part.join()).join(box())
     }
   }
 }
@@ -36,20 +36,19 @@
 
 #let show-figure(item) = {
   let caption = block(above: 5pt, text(size: 9pt, fill: muted, wrapped(item.caption)))
-  let natural(each, most) = calc.min(each.width * 0.92in, most)
-  if not item.panels {
+  if item.across == 1 {
     return block(breakable: false, {
-      for each in item.pictures { picture(each, natural(each, width)) }
+      for each in item.pictures { picture(each, width) }
       caption
     })
   }
-  let across = if item.pictures.len() > 12 { 3 } else { 2 }
+  let across = item.across
   block(breakable: item.pictures.len() > 2, {
     grid(
       columns: (1fr,) * across,
       row-gutter: 2pt,
-      grid.header(grid.cell(colspan: across, picture(item.key, natural(item.key, width)))),
-      ..item.pictures.map(each => picture(each, natural(each, width / across))),
+      grid.header(grid.cell(colspan: across, picture(item.key, item.key.width * 3in / 3.3))),
+      ..item.pictures.map(each => picture(each, width / across)),
     )
     caption
   })
@@ -70,6 +69,7 @@
   let cell(value, kind) = {
     if kind == "status" { if value != "" { status(value) } }
     else if kind == "number" { value }
+    else if value.len() > 600 { table.cell(breakable: true, wrapped(value)) }
     else { wrapped(value) }
   }
   set text(font: sans, size: 7.3pt)
@@ -77,15 +77,15 @@
   block(above: 9pt, below: 12pt, breakable: item.rows.len() > 3, table(
     columns: kinds.enumerate().map(pair => track(..pair)),
     align: kinds.map(kind => if kind == "number" { right } else { left }),
-    inset: (x, _) => (y: 3.6pt, left: if x == 0 { 0pt } else { 9pt }),
+    inset: (x, _) => (y: 3.6pt, left: if x == 0 { 0pt } else if "prose" in kinds { 9pt } else { 13pt }),
     stroke: (_, y) => (bottom: if y == 0 { 0.6pt + muted } else { 0.4pt + faint }),
     table.header(..item.columns.map(each => table.cell(align: bottom, text(fill: muted, each.title)))),
     ..item.rows.map(row => row.zip(kinds).map(pair => cell(..pair))).flatten(),
   ))
 }
 
-#let show-facts(item) = block(above: 9pt, below: 10pt, grid(
-  columns: (31mm, 1fr),
+#let show-facts(item) = block(grid(
+  columns: (34mm, 1fr),
   inset: (y: 3.8pt),
   stroke: (bottom: 0.4pt + faint),
   ..item.items.map(fact => (
@@ -99,24 +99,24 @@
 #let show-banner(item) = {
   let tone = rgb(tones.at(item.status))
   pad(left: 2pt, block(
-    width: 100%, inset: (x: 14pt, y: 12pt), fill: tone.lighten(93%), stroke: (left: 4pt + tone),
+    width: 100%, inset: (x: 15pt, y: 14pt), fill: tone.lighten(93%), stroke: (left: 4pt + tone),
     {
       status(item.status, size: 8.5pt, capitals: true)
-      block(above: 9pt, below: 9pt, text(size: 19pt, weight: "bold", item.headline))
+      block(above: 11pt, below: 11pt, text(size: 20pt, weight: "bold", item.headline))
       item.text
     },
   ))
 }
 
 #let show-notice(item) = pad(left: 1pt, block(
-  width: 100%, inset: (left: 9pt, y: 2pt), stroke: (left: 2pt + rgb(tones.at(item.status))),
+  width: 100%, breakable: item.text.len() + item.detail.len() > 600, inset: (left: 9pt, y: 2pt), stroke: (left: 2pt + rgb(tones.at(item.status))),
   grid(
-    columns: (if item.status == "error" { 27mm } else { 21mm }, 1fr),
-    pad(top: 1.3pt, status(item.status)),
+    columns: (if item.status == "error" { 27mm } else { 20mm }, 1fr),
+    pad(top: 0.2em, status(item.status)),
     {
       wrapped(item.text, longest: 40)
       if item.detail != "" {
-        block(above: 5pt, text(size: 9pt, fill: muted, wrapped(item.detail, longest: 40)))
+        block(above: 6.5pt, text(size: 9pt, fill: muted, wrapped(item.detail, longest: 40)))
       }
     },
   ),
@@ -135,7 +135,7 @@
   else if kind == "command" {
     block(width: 100%, inset: 7pt, fill: faint.lighten(60%), breakable: false, text(
       font: mono, size: 7.3pt,
-      item.text.split(" ").map(word => if word.len() < 90 { box(word) } else { wrapped(word) }).join(" "),
+      item.text.split(" ").map(word => if word.len() < 100 { box(word) } else { wrapped(word) }).join(" "),
     ))
   }
   else {
@@ -174,12 +174,23 @@
   show heading: none
   heading(level: 1, numbering: (..) => front.number, front.title)
 }
-#small(fill: muted, tracking: 0.6pt)[#upper(doc.kind) #h(1fr) #doc.made]
-#block(above: 16pt, below: 10pt, text(
-  size: if doc.title.len() > 45 { 17pt } else { 27pt }, weight: "bold", wrapped(doc.title, longest: 36),
-))
-#block(below: 15pt, text(size: 11.5pt, fill: muted, doc.subtitle))
-#show-blocks(front.blocks)
+#let front-page(size, air) = block(width: width, {
+  set text(size: size)
+  set par(spacing: 0.85em * air)
+  show heading.where(level: 2): set text(size: size + 2pt)
+  show heading.where(level: 2): set block(above: 13pt * air, below: 7pt * air)
+  small(fill: muted, tracking: 0.6pt)[#upper(doc.kind) #h(1fr) #doc.made]
+  let large = if doc.title.len() > 40 { 17pt } else { 30pt }
+  block(above: 16pt * air, below: 12pt, text(size: large, weight: "bold", wrapped(doc.title)))
+  block(below: 14pt * air, text(size: 12pt, fill: muted, doc.subtitle))
+  show-blocks(front.blocks)
+})
+// The roomiest setting that keeps it to one page.
+#context {
+  let settings = ((12pt, 1.6), (11pt, 1.25), (10pt, 1), (9pt, 0.8)).map(each => front-page(..each))
+  let fitting = settings.find(each => measure(each).height < 256mm)
+  if fitting == none { settings.last() } else { fitting }
+}
 #pagebreak()
 
 #block(below: 9pt, text(size: 15pt, weight: "bold")[Contents])
