@@ -13,7 +13,8 @@ from whydrift.flows import console
 from whydrift.flows.commands._options import Json
 
 if TYPE_CHECKING:
-    from whydrift.monitoring.record import Record, Threshold
+    from whydrift.monitoring.record import Threshold
+    from whydrift.monitoring.record.naming import KnownNames
 
 app = typer.Typer(help="See and change the limits of the checks.", rich_markup_mode=None)
 
@@ -66,6 +67,7 @@ def set_(
     as_json: Json = False,
 ) -> None:
     """Set the limits of a check. What you leave out is kept from the rule in force."""
+    from whydrift.monitoring.record.naming import KnownNames
     from whydrift.monitoring.workspace import Workspace
 
     options = {"top_k": top_k, "direction": direction, "low": low, "high": high}
@@ -74,10 +76,11 @@ def set_(
         if text is not None:
             changes[name] = _limit(name, text)
     with Workspace() as workspace:
-        record = workspace.record
-        rule = record.thresholds.amended(check, feature, model, changes, adaptive=adaptive)
-        added = record.thresholds.set_all([(model, rule)], reason=reason)
-        _note_unknown_names(record, added)
+        thresholds, names = workspace.record.thresholds, KnownNames.of(workspace.record)
+        feature = names.feature(model, feature)
+        rule = thresholds.amended(check, feature, model, changes, adaptive=adaptive)
+        added = thresholds.set_all([(model, rule)], reason=reason)
+    _note_doubts(names, added)
     _print_changes(added, as_json)
 
 
@@ -137,13 +140,15 @@ def import_(
 ) -> None:
     """Put a file's rules in force, all or none. Those already in force add nothing."""
     from whydrift.monitoring.record.exchange import read_thresholds
+    from whydrift.monitoring.record.naming import KnownNames
     from whydrift.monitoring.workspace import Workspace
 
-    rules = read_thresholds(file)
     with Workspace() as workspace:
+        names = KnownNames.of(workspace.record)
+        rules = read_thresholds(file, names)
         reason = reason or f"imported from {file.name}"
         added = workspace.record.thresholds.set_all(rules, reason=reason, replace=replace)
-        _note_unknown_names(workspace.record, added)
+    _note_doubts(names, added)
     _print_changes(added, as_json)
 
 
@@ -154,18 +159,10 @@ def _limit(name: str, text: str) -> float | None:
         raise InputError(f"--{name} takes a number such as 0.1, or none; not {text!r}.") from None
 
 
-def _note_unknown_names(record: "Record", added: Sequence["Threshold"]) -> None:
-    """A misspelt name makes a rule that never applies, but a rule may also precede its model."""
-    named = {(row.model, row.feature) for row in added if row.model and not row.removed}
-    for model in sorted({model for model, _ in named}):
-        snapshot = record.snapshots.current(model)
-        if snapshot is None:
-            console.note(f"No model {model!r} has a snapshot yet. Check the spelling.", "yellow")
-            continue
-        columns = {column["name"] for column in snapshot.details.get("columns", ())}
-        features = {feature for its_model, feature in named if its_model == model and feature}
-        for feature in sorted(features - columns):
-            console.note(f"The snapshot of {model} has no column {feature!r}.", "yellow")
+def _note_doubts(names: "KnownNames", added: Sequence["Threshold"]) -> None:
+    doubts = (names.doubt(row.model, row.feature) for row in added if not row.removed)
+    for doubt in dict.fromkeys(filter(None, doubts)):
+        console.note(doubt, "yellow")
 
 
 def _plain(row: "Threshold") -> dict[str, Any]:

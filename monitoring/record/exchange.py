@@ -10,6 +10,7 @@ from pydantic import ConfigDict, ValidationError, create_model
 from whydrift.explainers.errors import InputError
 from whydrift.monitoring.gate.plain import fields_of
 from whydrift.monitoring.gate.policy import Rule, check_named
+from whydrift.monitoring.record.naming import KnownNames
 from whydrift.monitoring.record.thresholds import Threshold
 
 FORMAT = 1
@@ -39,7 +40,7 @@ def export_thresholds(thresholds: Iterable[Threshold]) -> dict[str, Any]:
     return {"format": FORMAT, "thresholds": items}
 
 
-def read_thresholds(path: Path) -> list[tuple[str | None, Rule]]:
+def read_thresholds(path: Path, names: KnownNames) -> list[tuple[str | None, Rule]]:
     """The (model, rule) pairs of a file. Anything doubtful refuses the whole file."""
     content = _read_json(path)
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
@@ -50,7 +51,7 @@ def read_thresholds(path: Path) -> list[tuple[str | None, Rule]]:
     rules: dict[object, tuple[str | None, Rule]] = {}
     for number, item in enumerate(fields["thresholds"], start=1):
         try:
-            model, rule = pair = _rule(item)
+            model, rule = pair = _rule(item, names)
             if rules.setdefault((model, rule.check, rule.feature), pair) != pair:
                 raise InputError("an earlier one gives this check other limits. Keep one of them.")
         except InputError as error:
@@ -63,6 +64,8 @@ def _read_json(path: Path) -> object:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes, the limit of a thresholds file.")
+    if not data.strip():
+        raise InputError(f"{path} is empty. Write it again with `whydrift thresholds export`.")
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except UnicodeDecodeError:
@@ -82,7 +85,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return fields
 
 
-def _rule(item: object) -> tuple[str | None, Rule]:
+def _rule(item: object, names: KnownNames) -> tuple[str | None, Rule]:
     if not isinstance(item, dict):
         raise InputError('it must be an object, such as {"check": "reversal", "fail": 0.2}.')
     try:
@@ -95,4 +98,5 @@ def _rule(item: object) -> tuple[str | None, Rule]:
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}.{known}") from None
     if "fail" not in item and not check_named(fields["check"]).declared:
         raise InputError('give "fail" a limit, or null if this check is never to block.')
+    fields["feature"] = names.feature(fields["model"], fields["feature"])
     return fields.pop("model"), Rule.from_dict(fields)

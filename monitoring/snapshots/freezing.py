@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from whydrift.explainers import Model
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.snapshots import limits
-from whydrift.monitoring.snapshots.grids import name_key
+from whydrift.monitoring.snapshots.names import spelled_as
 from whydrift.monitoring.snapshots.options import Column, ReadOptions, kind_of
 from whydrift.monitoring.snapshots.overlap import Overlap, find_overlap
 from whydrift.monitoring.snapshots.reader import read_table
@@ -126,7 +127,7 @@ def _read(
         for name, column in _known(model).items():
             if features.get(name, Column()) == Column():
                 features[name] = column
-    roles = _spelled_as(features, roles)
+    roles = _in_models_spelling(features, roles)
     if roles.target in (models[0].features or ()):
         raise InputError(
             f"The model takes {roles.target!r} as an input, so it cannot be the target. "
@@ -161,13 +162,9 @@ def _known(model: Model) -> dict[str, Column]:
     }
 
 
-def _spelled_as(features: dict[str, Column], roles: Roles) -> Roles:
+def _in_models_spelling(features: dict[str, Column], roles: Roles) -> Roles:
     """Roles in a fixed order, and under the model's spelling where they name one of its inputs."""
-    spellings = {name_key(name): name for name in features}
-
-    def spell(name: str) -> str:
-        return name if name in features else spellings.get(name_key(name), name)
-
+    spell = partial(spelled_as, features)
     return Roles(
         target=roles.target,
         keep=tuple(sorted(set(map(spell, roles.keep)) - {roles.target})),

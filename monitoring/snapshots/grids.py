@@ -1,7 +1,5 @@
 """Find the table in a grid of text cells, which may also hold a title and empty rows."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +8,7 @@ import pandas as pd
 
 from whydrift.explainers.errors import InputError
 from whydrift.monitoring.snapshots import limits
+from whydrift.monitoring.snapshots.names import name_key
 
 TITLE_ROWS = 50
 EMPTY = "The file is empty. Export the table again, with its header."
@@ -24,11 +23,6 @@ class Cells:
     typed: bool  # whether the source tells text from numbers, and missing from "NA"
     separator: str = ","
     unread: tuple[str, ...] = ()  # columns that were not asked for, and could be passed over
-
-
-def name_key(name: object) -> str:
-    """A column's name, less the case and spacing in which exports differ."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
 
 
 def find_header(head: Iterable[Any], keys: set[str]) -> tuple[int, tuple[int, bool]]:

@@ -8,7 +8,8 @@ import pandas as pd
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.snapshots import values
-from whydrift.monitoring.snapshots.grids import Cells, name_key
+from whydrift.monitoring.snapshots.grids import Cells
+from whydrift.monitoring.snapshots.names import name_key
 from whydrift.monitoring.snapshots.options import Column, Kind, ReadOptions, kind_of
 from whydrift.monitoring.snapshots.sources import Source, describe, fetch
 

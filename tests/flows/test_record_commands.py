@@ -53,7 +53,11 @@ def test_a_name_that_the_record_does_not_know_is_pointed_out(record, set_):
     details = {"columns": [{"name": "age"}]}
     record.snapshots.add("loans", "s", source="f", target="y", row_count=9, details=details)
     assert set_("reversal", "--fail", 1, "--model", "loans", "--feature", "age").err == ""
-    assert "'age '" in set_("reversal", "--fail", 1, "--model", "loans", "--feature", "age ").err
+    (row,) = set_("reversal", "--fail", 2, "--model", "loans", "--feature", "Age ").json
+    assert row["feature"] == "age"
+    assert "'aeg'" in set_("reversal", "--fail", 1, "--model", "loans", "--feature", "aeg").err
+    assert "'aeg'" in set_("reversal", "--fail", 1, "--feature", "aeg").err
+    assert "mean 'loans'" in set_("reversal", "--fail", 1, "--model", "Loans").err
     assert "'laons'" in set_("reversal", "--fail", 1, "--model", "laons").err
 
 
@@ -68,6 +72,7 @@ def test_leaving_a_limit_out_never_unblocks(set_):
     assert limits("curve_distance", "--fail", 0.2) == (0.2, 0.2)
     assert limits("curve_distance", "--fail", "none") == (0.2, None)
     assert limits("forbidden_feature", "--feature", "sex") == (None, 0)
+    assert set_("forbidden_feature", "--feature", "sex").json == []
     assert limits("minimum_score", "--fail", -3.5) == (None, -3.5)
 
 
