@@ -13,6 +13,10 @@ from benchmarks.speed.harness import measure
 PARTS = [
     "importance",
     "curves",
+    "surfaces",
+    "purification",
+    "shapley",
+    "lime",
 ]
 
 

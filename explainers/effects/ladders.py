@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
-from .axes import Axis
+from .axes import Axis, numbers_of
 from .curves import curve_on
 
 
@@ -23,7 +24,7 @@ class Ladder:
     A row's *place* is its level, the upper edge of its bin, or the missing point.
     """
 
-    def __init__(self, axis: Axis) -> None:
+    def __init__(self, axis: Axis, column: pd.Series, bins: int) -> None:
         self.axis = axis
         blank = np.empty((2, 0))
         self.values = curve_on(axis, blank, blank, blank).values
@@ -41,10 +42,11 @@ class Ladder:
         self.climb = np.tri(self.size, self.step_count, -1)
         #: (steps, places): whose rows take each step.
         self.takers = np.eye(self.step_count, self.size, 1)
-        #: (places, points): a bin's rows count half for each of its edges.
+        #: (places, points): how a bin's rows are shared between its edges.
         self.spread = np.eye(self.size)
         if self.binned:
-            self.spread[:known, :known] = (np.eye(known) + np.eye(known, k=-1)) / 2
+            upper = _upper_shares(axis, column, bins)
+            self.spread[:known, :known] = np.diag(np.r_[1, upper]) + np.diag(1 - upper, -1)
         else:
             self.takers += np.eye(self.step_count, self.size)
         if self.has_missing:
@@ -85,3 +87,17 @@ class Ladder:
             lines.append(np.full(len(rows), axis.missing_rows[0]))
             moves.append(Move(np.full(len(rows), self.missing_step), 2, 3))
         return np.array(lines, np.int32), moves
+
+
+def _upper_shares(axis: Axis, column: pd.Series, bins: int) -> Floats:
+    """Rows count half for each edge, as published. Those in a spike on an edge count for it alone.
+
+    Otherwise a column of mostly zeros would be weighed as if half its rows were at the next edge.
+    """
+    placed = axis.cells >= 0
+    numbers, cells = np.asarray(numbers_of(column)), axis.cells[placed]
+    edges, numbers, size = numbers[axis.donors], numbers[placed], len(axis.values) - 1
+    low, high = (np.bincount(cells, numbers == edges[cells + k], size) for k in (0, 1))
+    usual = max(len(cells) / bins, 1)
+    spikes = high * (high > usual) - low * (low > usual)
+    return np.asarray((1 + spikes / np.maximum(np.bincount(cells, minlength=size), 1)) / 2)

@@ -11,7 +11,6 @@ from ..models.adapter import Scale
 from ..predictors import Predictor, bind
 from ..seeding import sample_rows
 from ..tables import chosen_features, require_count
-from .axes import Axis
 from .ladders import Ladder
 from .local import axes_of
 from .pairs import likely_pairs, vary_pair
@@ -83,8 +82,8 @@ def _named_pairs(asked: Any, known: tuple[str, ...]) -> list[Pair]:
 
 def _ladders(predictor: Predictor, pairs: list[Pair], bins: int) -> dict[str, Ladder]:
     names = tuple(dict.fromkeys(name for pair in pairs for name in pair))
-    axes: dict[str, Axis] = axes_of(predictor, names, bins, "right")
-    return {name: Ladder(axis) for name, axis in axes.items()}
+    axes = axes_of(predictor, names, bins, "right")
+    return {name: Ladder(axis, predictor.column(name), bins) for name, axis in axes.items()}
 
 
 def _strongest(predictor: Predictor, count: int, bins: int, seed: int) -> list[Surface]:

@@ -85,7 +85,7 @@ class Surfaces:
         )
 
     def plot(self, *, output: str | None = None, most: int = 12) -> "Figure":
-        """Heat maps of the ``most`` strongest pairs, by default each for its strongest output."""
-        from ..plots.surfaces import draw_surfaces
+        """Heat maps of the ``most`` strongest pairs, by default for the output that has most."""
+        from ..plots.surfaces import surfaces_figure
 
-        return draw_surfaces(self, output, most)
+        return surfaces_figure(self, output, most)

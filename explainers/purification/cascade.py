@@ -11,7 +11,9 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..parallel import kernel
 from .grids import Grid, Key, Table, cell_of_rows, faces_of, shape_of
+from .pooling import is_too_fine, take_out_pooled
 from .solving import take_out_faces
+from .source import Source
 
 Weights: TypeAlias = Literal["empirical", "uniform", "laplace"]
 
@@ -20,30 +22,44 @@ class Pure(NamedTuple):
     table: Table
     #: Over the rows, for each output.
     variance: Floats
+    pooled: bool
 
 
 def cascade(
-    stored: Iterable[Table], grids: Mapping[Key, Grid], states: Ints, weights: Weights, outputs: int
+    stored: Iterable[Table], grids: Mapping[Key, Grid], source: Source, weights: Weights, pool: bool
 ) -> Iterator[Pure]:
     """The pure table for each of ``grids``, and last the one of no features: the intercept."""
+    states, outputs = source.states, len(source.intercept)
     values = {key: np.zeros((*shape_of(grid), outputs)) for key, grid in grids.items()}
-    values[()] = np.zeros(outputs)
-    for table in stored:
-        values[table.key] += table.on(grids.get(table.key, ()))
+    values[()] = source.intercept.copy()
+
+    def receive(tables: Iterable[Table]) -> None:
+        for table in tables:
+            values[table.key] += table.on(grids.get(table.key, ()))
+
+    receive(stored)
     for key, grid in grids.items():
-        shape = shape_of(grid)
-        flat = values[key].reshape(-1, outputs)
+        table, flat = Table(key, grid, values[key]), values[key].reshape(-1, outputs)
         counts = _count(cell_of_rows(key, grid, states), len(flat))
-        moved = take_out_faces(np.array(shape), _weigh(weights, counts, grid), flat)
-        start = 0
-        for face, sides in zip(faces_of(key), combinations(grid, len(key) - 1), strict=True):
-            face_shape = shape_of(sides)
-            part = moved[start : start + prod(face_shape)]
-            start += len(part)
-            table = Table(face, sides, part.reshape(*face_shape, outputs))
-            values[face] += table.on(grids.get(face, ()))
-        yield Pure(Table(key, grid, values[key]), _variance(counts, flat))
-    yield Pure(Table((), (), values[()]), np.zeros(outputs))
+        pooled = pool and weights == "empirical" and is_too_fine(shape_of(grid), states.shape[1])
+        if pooled:
+            receive(take_out_pooled(table, counts))
+        else:
+            receive(_take_out(table, _weigh(weights, counts, grid)))
+        yield Pure(table, _variance(counts, flat), pooled)
+    yield Pure(Table((), (), values[()]), np.zeros(outputs), False)
+
+
+def _take_out(table: Table, weights: Floats) -> Iterator[Table]:
+    """Make a table pure, in place, and give what was taken out of it."""
+    *shape, outputs = table.values.shape
+    moved = take_out_faces(np.array(shape), weights, table.values.reshape(-1, outputs))
+    for key, grid in zip(
+        faces_of(table.key), combinations(table.grid, len(shape) - 1), strict=True
+    ):
+        sides = shape_of(grid)
+        yield Table(key, grid, moved[: prod(sides)].reshape(*sides, outputs))
+        moved = moved[prod(sides) :]
 
 
 def _weigh(weights: Weights, counts: Floats, grid: Grid) -> Floats:

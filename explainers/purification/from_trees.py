@@ -182,22 +182,30 @@ def _paint(inside: Bools, shape: Ints, values: Floats) -> Floats:
     size = 1
     for side in shape:
         size *= side
-    table = np.zeros((size, values.shape[1]))
-    box, grown = np.empty(size, np.int32), np.empty(size, np.int32)
+    last = shape[-1]
+    table = np.zeros((values.shape[1], size))
+    lines, grown = np.empty(size // last, np.int32), np.empty(size // last, np.int32)
     for leaf in range(len(inside)):
-        box[0], count, start = 0, 1, 0
-        for side in shape:
+        lines[0], count, start = 0, 1, 0
+        for side in shape[:-1]:
             more = 0
-            for k in range(count):
-                for cell in range(side):
-                    if inside[leaf, start + cell]:
-                        grown[more] = box[k] * side + cell
-                        more += 1
-            box, grown, count, start = grown, box, more, start + side
-        for output in range(values.shape[1]):
-            for k in range(count):
-                table[np.uint32(box[k]), output] += values[leaf, output]
-    return table
+            for cell in range(side):
+                for k in range(count * inside[leaf, start + cell]):
+                    grown[more] = lines[k] * side + cell
+                    more += 1
+            lines, grown, count, start = grown, lines, more, start + side
+        low, high = start, start + last
+        while low < high and not inside[leaf, low]:
+            low += 1
+        while low < high and not inside[leaf, high - 1]:
+            high -= 1
+        for output in range(len(table)):
+            value = values[leaf, output]
+            for k in range(count if value else 0):
+                shift = lines[k] * last - start
+                for cell in range(low, high):
+                    table[output, np.uint64(shift + cell)] += value * inside[leaf, np.uint64(cell)]
+    return table.T
 
 
 @kernel

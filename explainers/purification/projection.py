@@ -6,7 +6,6 @@ every cell of those tables, as the terms of higher orders would have.
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
-from math import prod
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from ..arrays import Floats, Ints
 from ..effects.axes import numbers_of
 from ..seeding import integers
 from .cascade import Weights
-from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of, shape_of
-from .solving import fit_sum
+from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of
+from .solving import fit_tables
 from .source import Source
 
 TOLERANCE = 1e-7
@@ -46,13 +45,15 @@ def project(source: Source, weights: Weights, order: int, seed: int) -> list[Tab
     kept: dict[Key, Grid] = {(): ()} | {(j,): (rankings[j].cells(finest),) for j in used}
     tables, left = _fit(kept, states, target)
     for size in range(2, min(order, len(used)) + 1):
-        bins = int(np.clip((rows / 100) ** (1 / size), 4 if size == 2 else 2, 32))
-        sides = {j: rankings[j].cells(bins) for j in used}
-        tried = {key: tuple(sides[j] for j in key) for key in _candidates(kept, size, used, linked)}
-        chosen = dict(_worthwhile(tried, states, left, LEAST_SHARE * target.var(axis=0).sum()))
+        # A weak term shows only on a coarse grid, and a strong one deserves a fine grid.
+        bins = int(np.clip((rows / 25) ** (1 / size) // 2, 2, 16))
+        keys = _candidates(kept, size, used, linked)
+        sides = [{j: rankings[j].cells(n) for j in used} for n in (max(bins * 2 // 3, 2), 2 * bins)]
+        tried = [(key, tuple(side[j] for j in key)) for side in sides for key in keys]
+        chosen = sorted(_worthwhile(tried, states, left, LEAST_SHARE * target.var(axis=0).sum()))
         if not chosen:
             break
-        kept |= chosen
+        kept |= dict(tried[k] for k in chosen)
         tables, left = _fit(kept, states, target)
     return tables
 
@@ -116,13 +117,13 @@ def _candidates(kept: Iterable[Key], size: int, used: list[int], linked: Floats)
 
 
 def _worthwhile(
-    tried: dict[Key, Grid], states: Ints, left: Floats, least: float
-) -> Iterator[tuple[Key, Grid]]:
+    tried: list[tuple[Key, Grid]], states: Ints, left: Floats, least: float
+) -> Iterator[int]:
     """Take terms, the best first, as long as they explain what those before them did not."""
     left = left.T.copy()
 
-    def measure(key: Key) -> tuple[float, Ints, Floats]:
-        cells = cell_of_rows(key, tried[key], states).astype(np.intp)
+    def measure(k: int) -> tuple[float, Ints, Floats]:
+        cells = cell_of_rows(*tried[k], states).astype(np.intp)
         counts = np.bincount(cells)
         means = np.array([np.bincount(cells, line) for line in left]) / np.maximum(counts, 1)
         gain = (means**2 @ counts).sum() / len(cells)
@@ -130,35 +131,25 @@ def _worthwhile(
         return (gain - noise if gain > LEAST_GAIN * noise else 0.0), cells, means
 
     unexplained = np.square(left).mean(axis=1).sum()
-    gains = {key: measure(key)[0] for key in tried}
+    gains = {k: measure(k)[0] for k in range(len(tried))}
     for _ in range(MOST_KEPT):
         # Gains mostly shrink, so only the best is measured again.
-        while gains and gains[key := max(gains, key=gains.__getitem__)] > least:
-            gains[key], cells, means = measure(key)
-            if gains[key] > least and gains[key] == max(gains.values()):
+        while gains and gains[k := max(gains, key=gains.__getitem__)] > least:
+            gains[k], cells, means = measure(k)
+            if gains[k] > least and gains[k] == max(gains.values()):
                 break
         else:
             return
-        del gains[key]
+        del gains[k]
         left -= means[:, cells]
         unexplained = np.square(left).mean(axis=1).sum()
-        yield key, tried[key]
+        yield k
 
 
 def _fit(grids: dict[Key, Grid], states: Ints, target: Floats) -> tuple[list[Table], Floats]:
     """The tables that together fit best, and what they leave."""
-    sizes = [prod(shape_of(grid)) for grid in grids.values()]
-    starts = np.cumsum(sizes) - sizes
-    slots = np.empty((len(grids), len(target)), np.int32)
-    for line, start, (key, grid) in zip(slots, starts, grids.items(), strict=True):
-        line[:] = cell_of_rows(key, grid, states) + start
-    mean, ones = target.mean(axis=0), np.ones(len(target))
-    fit = np.column_stack(
-        [fit_sum(slots, sum(sizes), ones, line, TOLERANCE) for line in (target - mean).T.copy()]
-    )
-    fit[0] += mean
-    tables = [
-        Table(key, grid, part.reshape(*shape_of(grid), -1))
-        for (key, grid), part in zip(grids.items(), np.split(fit, starts[1:]), strict=True)
-    ]
-    return tables, target - sum(fit.take(line, axis=0) for line in slots)
+    cells = (cell_of_rows(key, grid, states) for key, grid in grids.items())
+    mean = target.mean(axis=0)
+    constant, *tables = fit_tables(grids, cells, np.ones(len(target)), target - mean, TOLERANCE)
+    tables.append(Table((), (), constant.values + mean))
+    return tables, target - sum(table.at(states) for table in tables)

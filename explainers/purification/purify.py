@@ -30,6 +30,7 @@ def purify(
     *,
     weights: Weights = "empirical",
     order: int | None = None,
+    pool: bool = True,
     seed: int = 0,
     positive: Any = None,
 ) -> Purification:
@@ -48,6 +49,9 @@ def purify(
     order
         Terms of more features than this go into the remainder. By default every order is listed
         where that is affordable, and else the strongest terms up to order 3.
+    pool
+        With empirical weights, pool neighbouring slices of a table that is too fine for the rows.
+        Otherwise every slice is purified, as published, and such an interaction can vanish.
     seed
         For the mixed rows that stand for uniform and Laplace weights with deep trees.
     positive
@@ -58,7 +62,6 @@ def purify(
     if order is not None:
         order = require_count("order", order, 1, 100)
     source = read_source(model, X, positive)
-    outputs = len(source.intercept)
     layout = _exact_layout(source)
     if layout is None:
         order = order or FITTED_ORDER
@@ -67,19 +70,19 @@ def purify(
     else:
         tables, grids = layout
 
-    *pure, (constant, _) = cascade(tables, grids, source.states, weights, outputs)
+    *pure, constant = cascade(tables, grids, source, weights, pool and layout is not None)
     stored = {table.key: table for table in tables}
     names = source.predictor.features
     terms = [
         Term(
-            tuple(names[j] for j in table.key), variance, table,
+            tuple(names[j] for j in table.key), variance, pooled, table,
             None if layout is None else stored.get(table.key) or _zero(table), source,
         )
-        for table, variance in pure
+        for table, variance, pooled in pure
         if order is None or len(table.key) <= order
     ]  # fmt: skip
     sums = source.sums(source.predictor.unchanged(np.arange(source.states.shape[1], dtype="i4")))
-    intercept, remainder = source.intercept + constant.values, None
+    intercept, remainder = constant.table.values, None
     if layout is None or len(terms) < len(pure):
         remainder = _remainder(terms, sums - intercept, order or 0, exact=layout is not None)
     interactions = [term for term in terms if len(term.features) > 1]

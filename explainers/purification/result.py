@@ -61,9 +61,10 @@ class Purification:
     @cached_property
     def sign_flips(self) -> tuple[str, ...]:
         """The features whose pure main effect runs against the one that the model stores."""
-        return tuple(name for name, term in self.main_effects.items() if self._flips(term).any())
+        return tuple(name for name, term in self.main_effects.items() if self.flips(term).any())
 
-    def _flips(self, term: Term) -> Any:
+    def flips(self, term: Term) -> Any:
+        """For each output, whether a main effect runs against its raw form, over the rows."""
         if term.stored is None or len(term.features) > 1:
             return np.zeros(len(self.outputs), bool)
         raw, pure = term.stored.at(self.source.states), term.on_rows()
@@ -94,7 +95,7 @@ class Purification:
         ``share`` is of the model's variance. With correlated features, shares need not sum to 1.
         """
         terms = sorted(self.terms, key=lambda term: -term.variance.sum())
-        lines = [(t.name, len(t.features), t.variance, self._flips(t)) for t in terms]
+        lines = [(t.name, len(t.features), t.variance, self.flips(t)) for t in terms]
         if rest := self.remainder:
             lines.append((REMAINDER, rest.order, rest.variance, np.zeros(len(self.outputs), bool)))
         names, orders, variances, flips = zip(*lines, strict=True)
@@ -111,6 +112,6 @@ class Purification:
 
     def plot(self, *, output: str | None = None, features: int = 9, pairs: int = 3) -> "Figure":
         """The terms' variances, then raw beside pure for the largest main effects and pairs."""
-        from ..plots.purification import draw_purification
+        from ..plots.purification import purification_figure
 
-        return draw_purification(self, output, features, pairs)
+        return purification_figure(self, output, features, pairs)

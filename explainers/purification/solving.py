@@ -4,15 +4,37 @@ Moving slice means one side at a time can take thousands of sweeps when features
 Conjugate gradients reach the same limit in few steps, and treat all sides alike.
 """
 
+from collections.abc import Iterable, Mapping
+from math import prod
+
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..parallel import kernel
+from .grids import Grid, Key, Table, shape_of
 
 #: What may be left of the slices' means, relative to the root mean square of the values.
 TOLERANCE = 1e-12
 
 unsigned = np.uint32
+
+
+def fit_tables(
+    grids: Mapping[Key, Grid], cells: Iterable[Ints], weights: Floats, values: Floats,
+    tolerance: float,
+) -> list[Table]:  # fmt: skip
+    """The tables whose sum is nearest to ``values`` (rows, outputs), given each row's cells."""
+    sizes = [prod(shape_of(grid)) for grid in grids.values()]
+    starts = np.cumsum(sizes) - sizes
+    slots = np.empty((len(grids), len(values)), np.int32)
+    for line, start, own in zip(slots, starts, cells, strict=True):
+        line[:] = own + start
+    fits = [fit_sum(slots, sum(sizes), weights, line, tolerance) for line in values.T.copy()]
+    parts = np.split(np.column_stack(fits), starts[1:])
+    return [
+        Table(key, grid, part.reshape(*shape_of(grid), -1))
+        for (key, grid), part in zip(grids.items(), parts, strict=True)
+    ]
 
 
 @kernel

@@ -56,6 +56,8 @@ class Term:
     features: tuple[str, ...]
     #: Over the table's rows, for each output.
     variance: Floats
+    #: Whether it was too fine for the rows, so that only pools of slices have mean zero.
+    pooled: bool
     table: Table = field(repr=False)
     #: The term as the model stores it; None where the trees were too deep to be laid out.
     stored: Table | None = field(repr=False)

@@ -51,6 +51,13 @@ def test_levels_and_missing_values_give_the_two_way_anova():
     np.testing.assert_allclose(surface.effect[..., 0], expected, atol=1e-12)
 
 
+def test_a_spike_weighs_where_it_lies():
+    X = crossed(a=[0] * 181 + list(range(1, 20)), b=[0, 1])
+    surface = ale_2d(lambda X: (X.a > 0) * X.b, X, ("a", "b"))["a", "b"]
+    assert surface.weight[0].sum() > 0.9
+    assert surface.rms == pytest.approx(np.std(X.a > 0) * np.std(X.b), rel=0.3)
+
+
 def test_an_additive_model_has_no_interaction_however_features_are_correlated():
     X, _ = mixed_table()
     X["twin"] = X["ratio"] + 0.01 * X["balance"]

@@ -89,7 +89,7 @@ def test_uniform_weights_give_the_classical_anova_however_the_rows_lie():
 def test_the_terms_add_up_to_every_family_of_trees_and_are_pure(name):
     model, X, _ = fitted(name)
     X = X[:300]
-    result = purify(model, X)
+    result = purify(model, X, pool=False)
     expected = own_sums(model, X, result)
     assert expected.std() > 0.01
     np.testing.assert_allclose(added_up(result), expected, atol=2e-5)
@@ -134,6 +134,23 @@ def test_a_lower_order_keeps_the_terms_and_states_the_rest():
     np.testing.assert_allclose(short.remainder.values, higher, atol=1e-6)
     assert short.remainder.holds == "every term of more than 2 features"
     assert short.to_frame().iloc[-1][["term", "order"]].tolist() == ["(remainder)", 3]
+
+
+@pytest.mark.parametrize(
+    ("columns", "model"),
+    [("ab", RandomForestRegressor(3, random_state=0)), ("abc", XGBRegressor(max_depth=3))],
+)
+def test_an_interaction_survives_a_grid_that_is_finer_than_the_rows(columns, model):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-0.5, 1, (800, len(columns))), columns=list(columns))
+    model.fit(X, np.sin(2 * X).prod(axis=1))
+    truth = (np.sin(2 * X) - np.sin(2 * X).mean()).prod(axis=1)
+    result = purify(model, X)
+    term = result.interactions[tuple(columns)]
+    assert term.pooled
+    assert np.corrcoef(term.on_rows()[:, 0], truth)[0, 1] > 0.75
+    assert term.variance > 10 * purify(model, X, pool=False).interactions[term.features].variance
+    np.testing.assert_allclose(added_up(result)[:, 0], model.predict(X), atol=1e-5)
 
 
 @pytest.fixture(scope="module")
