@@ -14,7 +14,7 @@ from ..arrays import Array, Bools, Floats, Ints
 from ..errors import InputError
 from ..tables import listing
 from . import style
-from .effects import _spelled
+from .effects import spelled
 
 WIDTH, HEIGHT = 4.95, 3.5
 MOST_LEVELS = 14
@@ -46,7 +46,7 @@ def numeric_side(feature: str, values: Array, has_missing: bool, offset: float =
         labels = style.numbers(values[shown].tolist())
     else:
         shown = shown[::2]
-        labels = [_spelled(value) for value in pd.Series(values[shown])]
+        labels = [spelled(value) for value in pd.Series(values[shown])]
     ticks = (shown + offset).tolist()
     if has_missing:
         cells = known - (offset == 0)
@@ -61,7 +61,7 @@ def level_side(feature: str, values: Array, count: Ints) -> tuple[Side, Ints]:
     shown = np.sort(np.argsort(-count, kind="stable")[:MOST_LEVELS])
     if len(shown) < len(values):
         feature += f" ({len(shown)} of {len(values):,} levels)"
-    labels = [_spelled(None if pd.isna(value) else value) for value in pd.Series(values[shown])]
+    labels = [spelled(None if pd.isna(value) else value) for value in pd.Series(values[shown])]
     return Side(feature, (np.arange(len(shown)) + 0.5).tolist(), labels, False, True), shown
 
 

@@ -13,7 +13,7 @@ from ..effects.axes import Axis, axis_of
 from ..effects.curves import Curve, curve_on
 from ..tables import require_count
 from . import heat, marks, style
-from .effects import _explained, _panel
+from .effects import effect_panel, explained
 
 if TYPE_CHECKING:
     from ..purification.result import Purification
@@ -52,7 +52,7 @@ def purification_figure(
     how = f"Share of the model's variance, under {result.weights} weights."
     if result.remainder:
         how += f" The remainder is {result.remainder.holds}."
-    _heading(figure, 0, f"Pure terms of {_explained(result, [chosen])}", how)
+    _heading(figure, 0, f"Pure terms of {explained(result, [chosen])}", how)
     labels = [style.label(name, 3.2) for name, _ in bars]
     margin = max(map(style.text_width, labels)) + 0.3
     axes = style.new_axes(figure, margin, 0.6, _WIDTH - margin - 0.3, _BAR_HEIGHT * len(bars))
@@ -70,7 +70,7 @@ def purification_figure(
         curve = _curve(term, chosen)
         if term.name in flipped:
             curve = replace(curve, note="the sign flips")
-        _panel(figure, (*box, _WIDTH / 3, _CURVE_HEIGHT), curve, range(1 + has_raw), None, True)
+        effect_panel(figure, (*box, _WIDTH / 3, _CURVE_HEIGHT), curve, range(1 + has_raw), None, True)
 
     if maps:
         _heading(figure, maps_top, "Interactions", heat.KEY)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from ..arrays import Floats
 from ..tables import require_count
 from . import heat, style
-from .effects import _explained
+from .effects import explained
 
 if TYPE_CHECKING:
     from ..effects.surfaces import Surface, Surfaces
@@ -27,7 +27,7 @@ def surfaces_figure(result: "Surfaces", output: object, most: int) -> Figure:
     figure = style.new_figure(
         max(heat.WIDTH * columns, 6.2), _HEAD + heat.HEIGHT * math.ceil(len(shown) / columns)
     )
-    title = f"Interactions in {_explained(result, [chosen])}"
+    title = f"Interactions in {explained(result, [chosen])}"
     if len(shown) < len(ranked):
         title += f" ({len(shown)} of {len(ranked):,} pairs)"
     style.write(figure, 0.12, 0.26, title, size=style.TITLE, bold=True)
