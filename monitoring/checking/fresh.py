@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import dropwhile
 from typing import Any
 
 import pandas as pd
@@ -133,8 +134,20 @@ def _judge(
         for window in series.windows
     ]
     case.attach(extras={**case.evidence.extras, "windows": windows})
+    if series.verdict.status != "fail" or EXIT_STATUSES[whole.status] != 0:
+        return whole
     # A long quiet stretch must not hide drift that has just begun.
-    if series.verdict.status == "fail" and EXIT_STATUSES[whole.status] == 0:
+    if _has_just_begun([window.verdict.status == "fail" for window in series.windows]):
         note = "The rows pass as a whole; the verdict is that of the latest window."
         return replace(series.verdict, notes=(*series.verdict.notes, note))
-    return whole
+    note = (
+        "Most windows differ from the snapshot while all together match it, as seasons do. "
+        "The verdict is that of all the rows."
+    )
+    return replace(whole, notes=(*whole.notes, note))
+
+
+def _has_just_begun(failed: list[bool]) -> bool:
+    """Whether most of the windows before the latest run of failures were quiet."""
+    earlier = list(dropwhile(bool, reversed(failed)))
+    return 2 * sum(earlier) < len(earlier)

@@ -57,6 +57,16 @@ def test_a_series_shows_drift_that_has_just_begun(loans, whydrift, fresh):
     )
 
 
+def test_seasons_that_add_up_to_the_snapshot_are_no_drift(loans, whydrift, fresh):
+    quarter = pd.qcut(lending.table().training["credit_score"], 4, labels=False).to_numpy()
+    issued = pd.date_range("2026-01-01", periods=4, freq="QS")[quarter]
+    file = fresh("seasons.csv", labels=False, issued=issued)
+    result = whydrift("drift", MODEL, file, "--time", "issued", "--every", "quarter", "--json")
+    assert result.json["windows"][-1]["status"] == "fail"
+    assert (result.code, loans.record.alerts.open()) == (0, [])
+    assert "as seasons do" in result.json["notes"][-1]
+
+
 def test_a_window_that_lacks_a_feature_never_passes(loans, whydrift, tmp_path):
     lending.table().training.drop(columns="income").to_csv(tmp_path / "thin.csv", index=False)
     result = whydrift("drift", MODEL, tmp_path / "thin.csv", "--json")
