@@ -4,6 +4,7 @@ Nothing here reads markup, so a name such as ``[red]`` is shown as it is spelled
 """
 
 import json
+import math
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -50,6 +51,14 @@ def text(value: object, style: str = "") -> Text:
         value = f"{value:%Y-%m-%d %H:%M}"
     spelled = "-" if value is None else str(value)
     return Text(_CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], spelled), style)
+
+
+def aligned(values: Sequence[float | None], digits: int = 3) -> list[str | None]:
+    """Numbers with a common count of decimals, enough for so many digits of the largest."""
+    known = [value if value is not None and math.isfinite(value) else None for value in values]
+    largest = max((abs(value) for value in known if value), default=0.1)
+    places = min(max(digits - 1 - math.floor(math.log10(largest)), 0), 10)
+    return [None if v is None else f"{round(v, places) + 0.0:,.{places}f}" for v in known]
 
 
 def status(name: str) -> Text:

@@ -9,11 +9,10 @@ from rich.text import Text
 
 from whydrift.flows import console
 from whydrift.monitoring.checking.case import Outcome
-from whydrift.monitoring.gate.verdict import CheckResult
 
 _MOST_FEATURES = 8
 _MOST_FINDINGS = 10
-_SEVERITY = {"skipped": 0, "pass": 0, "warn": 1, "fail": 2, "error": 3}
+_MOST_WINDOWS = 24
 
 
 def headline(outcome: Outcome) -> str:
@@ -48,8 +47,7 @@ def facts(outcome: Outcome) -> Iterator[tuple[str, str]]:
         labels = "with" if extras["labelled"] else "without"
         yield "Fresh data", f"{extras['window_rows']:,} rows, {labels} labels"
     if (scores := extras.get("scores", {})).get("candidate") is not None:
-        before = f", against {scores['baseline']:.4g}" if scores.get("baseline") is not None else ""
-        yield "Score", f"{extras['metric']} {scores['candidate']:.4g}{before}"
+        yield "Score", _score(extras["metric"], scores)
     if outcome.verdict.checks:
         yield "Checks", _tally(outcome)
     if outcome.alert:
@@ -128,14 +126,14 @@ def _findings(outcome: Outcome) -> Table | None:
 
 
 def _features(outcome: Outcome) -> RenderableType | None:
-    """The features with findings, then the most important or the most shifted."""
+    """The features with findings, likeliest first, then the most important or the most shifted."""
     importance = outcome.evidence.extras.get("importance", {})
     measure = "input_shift" if outcome.stored.kind == "window" else "curve_distance"
-    measured: dict[str, CheckResult] = {}
-    for check in outcome.verdict.checks:
-        if check.check == measure and check.feature is not None and check.segment is None:
-            measured[check.feature] = check
-    flagged = {f.feature: f.status for f in reversed(outcome.verdict.findings) if f.feature}
+    measured = {
+        check.feature: check
+        for check in outcome.verdict.checks
+        if check.check == measure and check.feature is not None and check.segment is None
+    }
     weight = {name: check.value or 0.0 for name, check in measured.items()}
     if importance.get("candidate"):
         weight = {
@@ -143,52 +141,65 @@ def _features(outcome: Outcome) -> RenderableType | None:
             for means in importance.values()
             for name in means
         }
-    names = sorted(
-        weight, key=lambda name: (-_SEVERITY.get(flagged.get(name, ""), 0), -weight[name])
-    )
-    if not names:
+    marks: dict[str, Text] = {}
+    for finding in outcome.verdict.findings:
+        if finding.feature and (finding.feature in weight or finding.feature in measured):
+            marks.setdefault(finding.feature, console.status(finding.status))
+    every = list(dict.fromkeys([*marks, *sorted(weight, key=lambda n: -weight[n]), *measured]))
+    if not (names := every[:_MOST_FEATURES]):
         return None
 
-    columns: dict[str, Any] = {}
-    for role, label in (("baseline", "Importance before"), ("candidate", "Importance")):
-        if importance.get(role):
-            columns[label] = {name: _number(mean) for name, mean in importance[role].items()}
-    if measured:
-        label = "Shift" if measure == "input_shift" else "Curve distance"
-        columns[label] = {name: _number(check.value) for name, check in measured.items()}
-        columns["Limit"] = {name: _number(check.fail) for name, check in measured.items()}
     # A feature can be past its limit and have no finding, if another feature is the cause.
-    marks = {
-        name: console.text("also moved", "dim")
-        for name, check in measured.items()
-        if check.status in ("warn", "fail")
-    } | {name: console.status(status) for name, status in flagged.items()}
-    rows = [
-        [name, *(cells.get(name) for cells in columns.values()), marks.get(name, "")]
-        for name in names[:_MOST_FEATURES]
-    ]
+    for name, check in measured.items():
+        if check.status in ("warn", "fail"):
+            marks.setdefault(name, console.text("also moved", "dim"))
+    roles = {"Importance before": "baseline", "Importance": "candidate"}
+    columns = _alike(
+        {
+            label: [importance[role].get(name) for name in names]
+            for label, role in roles.items()
+            if importance.get(role)
+        }
+    )
+    if measured:
+        checks = [measured.get(name) for name in names]
+        label = "Shift" if measure == "input_shift" else "Curve distance"
+        values = {label: [c and c.value for c in checks], "Limit": [c and c.fail for c in checks]}
+        columns |= _alike(values)
+    rows = zip(names, *columns.values(), (marks.get(name, "") for name in names), strict=True)
     table = console.table(["Feature", *columns, ""], rows, right=columns)
-    if (more := max(len(names), len(measured)) - _MOST_FEATURES) > 0:
+    if more := outcome.evidence.extras.get("features", len(every)) - len(names):
         table.add_row(console.text(f"and {more:,} more", "dim"))
     return table
 
 
+def _alike(columns: dict[str, list[Any]]) -> dict[str, list[str | None]]:
+    """Columns that are read against each other get the same decimals."""
+    cells = iter(console.aligned([value for column in columns.values() for value in column]))
+    return {label: [next(cells) for _ in column] for label, column in columns.items()}
+
+
 def _windows(outcome: Outcome) -> Table | None:
-    rows = [
+    windows = outcome.evidence.extras.get("windows")
+    if not windows:
+        return None
+    rows: list[tuple[object, ...]] = [
         (
             window["start"].removesuffix(" 00:00:00"),
             f"{window['rows']:,}",
             console.status(window["status"]),
             window["message"] or "",
         )
-        for window in outcome.evidence.extras.get("windows", ())
+        for window in windows[-_MOST_WINDOWS:]
     ]
-    return (
-        console.table(["From", "Rows", "Status", "Finding"], rows, right=["Rows"]) if rows else None
-    )
+    if earlier := len(windows) - len(rows):
+        rows.insert(0, (console.text(f"{earlier:,} earlier", "dim"),))
+    return console.table(["From", "Rows", "Status", "Finding"], rows, right=["Rows"])
 
 
-def _number(value: float | None) -> str | None:
-    if value is None:
-        return None
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 3) + 0.0:.3f}"
+def _score(metric: str, scores: dict[str, Any]) -> str:
+    """An error reads better as itself than as scikit-learn's negative of it."""
+    sign = -1 if metric.startswith("neg_") else 1
+    roles = [role for role in ("candidate", "baseline") if scores.get(role) is not None]
+    now, *before = console.aligned([sign * scores[role] for role in roles], digits=4)
+    return f"{metric.removeprefix('neg_')} {now}" + "".join(f", against {b} before" for b in before)

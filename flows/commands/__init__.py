@@ -9,6 +9,7 @@ COMMANDS: tuple[str, ...] = (
     "watch",
     "drift",
     "history",
+    "explain",
     "calibrate",
     "thresholds",
     "approve",

@@ -40,8 +40,11 @@ def delivering_alerts(workspace: "Workspace") -> Iterator[None]:
 
 def save_plot(workspace: "Workspace", png: bytes, asked: Path | None, name: str) -> Path:
     """Write a plot where it was asked for, or else under the home."""
-    stem = re.sub(r"[^\w-]", "_", name)[-60:]
-    path = asked or workspace.config.home / "plots" / f"{stem}.png"
+    path = asked or workspace.config.home / "plots" / f"{file_name(name)}.png"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(png)
     return path
+
+
+def file_name(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name)[-60:]

@@ -27,7 +27,15 @@ Baseline = Annotated[
         help="Compare with this version; by default the last approved, else the pinned one.",
     ),
 ]
+
+
+def _png(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() != ".png":
+        raise typer.BadParameter("the plot is a PNG, so its name must end in .png.")
+    return path
+
+
 Plot = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Where to write the plot, a PNG; by default in the home."),
+    typer.Option(metavar="FILE.png", callback=_png, help="By default it goes in the home."),
 ]

@@ -1,5 +1,6 @@
 """A model's snapshot, and the profiles of its versions on it."""
 
+import shlex
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ def current_snapshot_hash(workspace: Workspace, name: str) -> str:
         return frozen.snapshot
     raise InputError(
         f"The model {name!r} has no snapshot yet. Freeze its validation table first: "
-        "whydrift freeze MODEL FILE --target COLUMN"
+        f"whydrift freeze {shlex.quote(name)} FILE --target COLUMN"
     )
 
 

@@ -124,6 +124,7 @@ def _summary(case: Case) -> dict[str, object]:
     candidate = case.profiles["candidate"]
     return {
         "rows": candidate.rows,
+        "features": len({name for profile in case.profiles.values() for name in profile.features}),
         "metric": candidate.metric,
         "scores": {role: profile.score for role, profile in case.profiles.items()},
         "importance": {
