@@ -1,4 +1,4 @@
-"""The demo's plot: train, register, freeze, run the flow."""
+"""The demo's plot: train, register, freeze, run the flow, report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from whydrift.flows import console
 from whydrift.flows.demo import scenario
 from whydrift.flows.server import EmbeddedServer
 from whydrift.flows.sweep import Sweep
+from whydrift.monitoring.reports import write_report
 from whydrift.monitoring.snapshots import Roles, freeze_model, read_table
 from whydrift.monitoring.snapshots.sources import describe, name_key
 from whydrift.monitoring.workspace import Workspace
@@ -25,6 +26,7 @@ class Played:
     fault: scenario.Fault
     sweep: Sweep
     plots: list[Path]
+    report: Path
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -33,6 +35,7 @@ class Played:
             "faulty_feature": self.fault.feature,
             "verdicts": self.sweep.to_dict()["verdicts"],
             "plots": [str(path) for path in self.plots],
+            "report": str(self.report),
         }
 
 
@@ -52,9 +55,8 @@ def play(data: str | None, target: str | None, narrate: Callable[[str], None]) -
         )
 
         with console.progress("Validating and freezing the snapshot"):
-            snapshot = freeze_model(
-                workspace, model, table.validation, Roles(table.target)
-            ).snapshot
+            frozen = freeze_model(workspace, model, table.validation, Roles(table.target))
+        snapshot = frozen.snapshot
         narrate(
             f"2. Froze {snapshot.rows:,} other rows as snapshot {snapshot.hash[:12]}, with "
             f"{len(snapshot.suite):,} expectations."
@@ -69,7 +71,13 @@ def play(data: str | None, target: str | None, narrate: Callable[[str], None]) -
         narrate(
             "3. Ran the Prefect flow, which explained each version and compared it with the first."
         )
-        return Played(model, workspace.config.home, fault, sweep, _plots(workspace, model, sweep))
+
+        home = workspace.config.home
+        with console.progress("Writing the report"):
+            entry = sweep.outcomes[-1].stored.entry
+            report = write_report(workspace, entry, home / f"{model}-report.html").path
+        narrate("4. Wrote the audit report on version 3.")
+        return Played(model, home, fault, sweep, _plots(workspace, model, sweep), report)
 
 
 def _own_table(data: str, target: str) -> scenario.Table:
@@ -77,7 +85,7 @@ def _own_table(data: str, target: str) -> scenario.Table:
     alike = [name for name in frame if name_key(name) == name_key(target)]
     stem = Path(source).name.partition(".")[0]
     name = "".join(letter if letter.isalnum() else "_" for letter in stem).strip("_") or "model"
-    return scenario.split(frame, name, source, alike[0] if len(alike) == 1 else target)
+    return scenario.split(frame, name, Path(source).name, alike[0] if len(alike) == 1 else target)
 
 
 def _unused_name(workspace: Workspace, name: str) -> str:
@@ -101,6 +109,10 @@ def _register_versions(
     retrains = train(table, table.training, seed=2), train(table, fault.training, seed=3)
     for fitted in (baseline, *retrains):
         publish(workspace.registry, model, fitted, table.training[table.features])
+    purpose = f"A demonstration, not for use: predicts {table.target} from {table.source}."
+    with workspace.registry.connection.client() as client:
+        client.update_registered_model(model, purpose)
+        client.set_registered_model_tag(model, "owner", "whydrift demo")
     return fault
 
 

@@ -5,8 +5,11 @@ import shutil
 import sys
 from pathlib import Path
 
+from rich.padding import Padding
+
 from whydrift.flows import console, views
 from whydrift.flows.demo.story import Played
+from whydrift.monitoring.alerts import wording
 from whydrift.monitoring.config import sqlite_url
 
 
@@ -17,20 +20,24 @@ def tell(played: Played) -> None:
     console.show("")
     views.show_outcome(faulty)
     if alert := faulty.alert:
-        raised = f"Alert {alert.id} was raised. With WHYDRIFT_ALERT_URLS set, it reaches your team."
-        console.show("", raised)
+        console.show(
+            "",
+            console.text("The alert, which WHYDRIFT_ALERT_URLS would send to your team", "bold"),
+            Padding(console.text(f"{wording.title(alert)}\n{wording.body(alert)}"), (0, 0, 0, 2)),
+        )
 
     home = _nearby(played.home)
     whydrift = f"WHYDRIFT_HOME={shlex.quote(str(home))} {_program('whydrift')}"
     store = shlex.quote(sqlite_url(home / "mlflow.db"))
     console.show("", console.text("Look further", "bold"))
     for label, line in (
+        ("The report", str(_nearby(played.report))),
         ("The plots", "  ".join(str(_nearby(path)) for path in played.plots)),
         ("MLflow", f"{_program('mlflow')} ui --backend-store-uri {store}"),
-        ("The alert", f"{whydrift} alerts list"),
         ("The gate", f"{whydrift} check {played.model} --version 3"),
+        ("One row", f"{whydrift} explain {played.model} --version 3 --row 0"),
     ):
-        console.show(console.text(f"  {label:<11}", "dim") + console.text(line))
+        console.show(console.text(f"  {label:<12}", "dim") + console.text(line))
 
 
 def _nearby(path: Path) -> Path:

@@ -75,6 +75,8 @@ def test_the_demo_runs_twice_and_touches_nothing_of_the_users(tmp_path):
     assert "PASS loans version 2" in shown.stdout
     assert "FAIL loans version 3" in shown.stdout
     assert "fail  income" in shown.stdout
+    assert "whydrift: loans version 3 is blocked" in shown.stdout
+    assert "synthetic" in (tmp_path / "whydrift-demo" / "loans-report.html").read_text()
     _, harmless, faulty = second["verdicts"]
     assert (harmless["status"], faulty["status"]) == ("pass", "fail")
     assert faulty["findings"][0]["feature"] == second["faulty_feature"] == "plan"
