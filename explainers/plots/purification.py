@@ -70,7 +70,9 @@ def purification_figure(
         curve = _curve(term, chosen)
         if term.name in flipped:
             curve = replace(curve, note="the sign flips")
-        effect_panel(figure, (*box, _WIDTH / 3, _CURVE_HEIGHT), curve, range(1 + has_raw), None, True)
+        effect_panel(
+            figure, (*box, _WIDTH / 3, _CURVE_HEIGHT), curve, range(1 + has_raw), None, True
+        )
 
     if maps:
         _heading(figure, maps_top, "Interactions", heat.KEY)
