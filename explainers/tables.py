@@ -97,11 +97,8 @@ def as_array(frame: pd.DataFrame) -> Array:
 
 
 def column_arrays(frame: pd.DataFrame) -> list[Any]:
-    """Each column as a NumPy array, or as pandas' own where NumPy has no such dtype."""
-    return [
-        column.values if isinstance(column.dtype, np.dtype) else column.array
-        for _, column in frame.items()
-    ]
+    """Each column's own array, without the cost of a Series around it. Not to be written to."""
+    return list(frame._iter_column_arrays())
 
 
 def column_names(frame: pd.DataFrame) -> tuple[str, ...]:

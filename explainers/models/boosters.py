@@ -47,7 +47,9 @@ class BoosterAdapter(Adapter):
         """A shallow copy with plain NumPy numbers in every column but ``others``."""
         frame = frame.copy(deep=False)
         for position, dtype in enumerate(frame.dtypes):
-            if position not in others and not (isinstance(dtype, np.dtype) and dtype.kind != "O"):
+            if position not in others and not (
+                isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+            ):
                 frame.isetitem(position, self._as_numbers(frame.iloc[:, position]))
         return frame
 

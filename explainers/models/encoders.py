@@ -1,58 +1,67 @@
 """What the encoders and boosters inside a scikit-learn model know of the user's columns."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from .steps import flattened, selected, sklearn_name, traced
 
 #: These give their whole input to each of their ``estimators_``.
 COMMITTEES = ("MultiOutput", "OneVsOne", "OneVsRest", "Stacking", "Voting")
 
 
-def readers(model: Any, owners: Ints) -> Iterator[tuple[Any, Ints, bool]]:
+def readers(model: Any, owners: Ints, untouched: Bools) -> Iterator[tuple[Any, Ints, Bools]]:
     """Each part whose columns can be traced to the user's, with their owners.
 
-    The flag says whether it gets the user's own values, with at most the missing ones filled in.
+    The flags say which columns hold the user's own values, with at most the gaps filled in.
     """
-    untouched = True
     for step in flattened(model):
-        parts = _parts(step, owners)
+        parts = _parts(step, np.arange(len(owners)))
         for part, given in parts:
-            for reader, columns, plain in readers(part, given):
-                yield reader, columns, plain and untouched
+            yield from readers(part, owners[given], untouched[given])
         if not parts:
             yield step, owners, untouched
-        if (following := traced([step], owners)) is None:
+        if (sources := traced([step], np.arange(len(owners)))) is None:
             return
-        owners = following
-        untouched = untouched and _hands_on(step)
+        owners, untouched = owners[sources], _still_untouched(step, untouched)
 
 
 def known_values(reader: Any) -> list[tuple[Any, ...]]:
     """For each of its columns, the values that an encoder or an imputer knows by name."""
-    if sklearn_name(reader) == "SimpleImputer":
-        return [(reader.missing_values,) if reader.missing_values is None else (np.nan,)] * int(
-            reader.n_features_in_
-        )
-    known = getattr(reader, "categories_", ()) if sklearn_name(reader) else ()
-    return [tuple(values.tolist()) for values in known]
+    name = sklearn_name(reader)
+    if name == "SimpleImputer":
+        return [(None if reader.missing_values is None else np.nan,)] * int(reader.n_features_in_)
+    return [tuple(known.tolist()) for known in getattr(reader, "categories_", ()) if name]
 
 
-def _hands_on(step: Any) -> bool:
+def _still_untouched(step: Any, untouched: Bools) -> Bools:
+    name, positions = sklearn_name(step), np.arange(len(untouched))
+    if name == "ColumnTransformer":
+        flags = [untouched[:0]]
+        for part, given in _parts(step, positions):
+            flags.append(
+                reduce(
+                    lambda old, leaf: _still_untouched(leaf, old), flattened(part), untouched[given]
+                )
+            )
+        return np.concatenate(flags)
+    kept = untouched[np.asarray(traced([step], positions))]
+    if name == "SimpleImputer":
+        indicators = len(step.indicator_.features_) if step.add_indicator else 0
+        kept[len(kept) - indicators :] = False
+        return kept
+    return kept & (name == "FunctionTransformer" and step.func is None)
+
+
+def _parts(step: Any, positions: Ints) -> list[tuple[Any, Ints]]:
+    """The estimators inside one, each with the positions of the columns that it gets."""
     name = sklearn_name(step)
     if name == "ColumnTransformer":
-        return all(_hands_on(leaf) for part in step.transformers_ for leaf in flattened(part[1]))
-    return name == "SimpleImputer" or (name == "FunctionTransformer" and step.func is None)
-
-
-def _parts(step: Any, owners: Ints) -> list[tuple[Any, Ints]]:
-    name = sklearn_name(step)
-    if name == "ColumnTransformer":
-        parts = [(part, owners[selected(step, columns)]) for _, part, columns in step.transformers_]
-        return [(part, given) for part, given in parts if len(given)]
+        parts = [(part, selected(step, columns)) for _, part, columns in step.transformers_]
+        return [(part, given) for part, given in parts if len(given) and part != "drop"]
     members = []
     if name == "FeatureUnion":
         members = [part for _, part in step.transformer_list]
@@ -63,5 +72,5 @@ def _parts(step: Any, owners: Ints) -> list[tuple[Any, Ints]]:
     elif name.startswith(COMMITTEES):
         members = step.estimators_
     elif name.startswith("HistGradientBoosting"):
-        members = [step._preprocessor]
-    return [(member, owners) for member in members]
+        return [(step._preprocessor, positions)] if step.is_categorical_ is not None else []
+    return [(member, positions) for member in members]

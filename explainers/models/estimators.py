@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import ModelError
 from ..tables import is_text
 from .adapter import Adapter, Scale
@@ -29,8 +30,9 @@ class ComposedAdapter(Adapter):
         self.read_columns(source)
 
     @cached_property
-    def _readers(self) -> list[tuple[Any, Ints, bool]]:
-        return list(readers(self.source, np.arange(self.width))) if self.width else []
+    def _readers(self) -> list[tuple[Any, Ints, Bools]]:
+        width = self.width or 0
+        return list(readers(self.source, np.arange(width), np.ones(width, bool))) if width else []
 
     @cached_property
     def _boosters(self) -> list[tuple[BoosterAdapter, Ints]]:
@@ -55,7 +57,9 @@ class ComposedAdapter(Adapter):
     def levels(self) -> Mapping[str, tuple[Any, ...]]:
         found = self._categories()
         for reader, owners, untouched in self._readers:
-            for owner, known in zip(owners, known_values(reader) * untouched, strict=False):
+            for owner, known in compress(
+                zip(owners, known_values(reader), strict=False), untouched
+            ):
                 found[owner] = tuple(dict.fromkeys(found.get(owner, ()) + known))
         return {self.features[at]: known for at, known in found.items()} if self.features else {}
 
@@ -118,7 +122,7 @@ class EstimatorAdapter(ComposedAdapter):
                 "This classifier was fitted on a single class, so it has no reasons to explain. "
                 "Fit it on rows of at least two classes."
             )
-        self.classes = tuple(np.asarray(classes).tolist())
+        self.classes = tuple(pd.Index(classes).tolist())
 
     def call(self, data: Any, scale: Scale) -> Any:
         result = getattr(self.source, self.methods.get(scale, "predict"))(self.fed(data))

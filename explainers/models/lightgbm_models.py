@@ -73,9 +73,15 @@ class LightGBMAdapter(BoosterAdapter):
             "the columns that had it for fitting, and to no others."
         )
 
+    def is_overridden(self) -> bool:
+        settings = getattr(self.source, "_other_params", {})
+        return bool(settings.get("pred_early_stop")) or super().is_overridden()
+
     def call(self, data: Any, scale: Scale) -> Any:
         if scale != "margin":
-            return getattr(self.source, "predict_proba", self.source.predict)(data)
+            # The estimator adds only overhead, and threads that ignore OMP_NUM_THREADS.
+            model = self.source if self.is_overridden() else self.booster
+            return getattr(model, "predict_proba", model.predict)(data)
         raw = self.booster.predict(data, raw_score=True)
         # A forest applies its link to the mean of the trees, yet reports their sum.
         return raw / self._rounds() if self.is_forest else raw
@@ -87,7 +93,4 @@ class LightGBMAdapter(BoosterAdapter):
     def additive(self) -> Additive | None:
         from ..trees.from_lightgbm import read_lightgbm
 
-        settings = getattr(self.source, "_other_params", {})
-        if self.is_overridden() or settings.get("pred_early_stop"):
-            return None
-        return read_lightgbm(self.booster)
+        return None if self.is_overridden() else read_lightgbm(self.booster)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..tables import column_arrays
 from .adapter import Scale
 from .additive import Additive, softmax
 from .boosters import BoosterAdapter, as_category
@@ -42,7 +43,7 @@ class XGBoostAdapter(BoosterAdapter):
         stored = self.booster.get_categories(export_to_arrow=True)
         columns = [] if stored.empty() else [values for _, values in stored.to_arrow()]
         return {
-            at: (known.view("binary") if known.type == "string" else known).to_pylist()
+            at: list((known.view("binary") if known.type == "string" else known).to_numpy(False))
             for at, known in enumerate(columns)
             if known
         }
@@ -62,10 +63,12 @@ class XGBoostAdapter(BoosterAdapter):
         frame = super().prepare(frame)
         # Where no categories are stored, the table's own codes are all there is to go by.
         coded = [at for at, kind in enumerate(self.types) if kind == "c"]
-        kept = [at for at in coded if at in self.stored or frame.dtypes.iloc[at] == "category"]
+        columns = column_arrays(frame)
+        kept = [at for at in coded if at in self.stored or isinstance(columns[at], pd.Categorical)]
         frame = self.with_numbers(frame, kept)
         for position, stored in self.stored.items():
-            frame.isetitem(position, _recoded(as_category(frame.iloc[:, position]), stored))
+            if not _has_exactly(columns[position], stored):
+                frame.isetitem(position, _recoded(as_category(frame.iloc[:, position]), stored))
         return frame
 
     def call(self, data: Any, scale: Scale) -> Any:
@@ -96,6 +99,13 @@ class XGBoostAdapter(BoosterAdapter):
         return read_xgboost(self.booster, rounds, np.nan if missing is None else missing, known)
 
 
+def _has_exactly(column: Any, stored: list[Any]) -> bool:
+    if not isinstance(column, pd.Categorical) or not isinstance(stored[0], bytes):
+        return False
+    given = column.categories.tolist()
+    return all(isinstance(name, str) for name in given) and _as_stored(given) == stored
+
+
 def _recoded(column: pd.Series, stored: list[Any]) -> pd.Categorical:
     """The column with exactly the training categories."""
     given = column.dtype.categories
@@ -108,8 +118,9 @@ def _recoded(column: pd.Series, stored: list[Any]) -> pd.Categorical:
                 "them only as the whole list that it was fitted with. Pass the column with exactly "
                 "those categories, in that order, or fit on categories spelled in ASCII."
             )
-    known = pd.Index(_read(stored))
     is_text = isinstance(stored[0], bytes)
+    # XGBoost refuses integers of another width than it was fitted with.
+    known = pd.Index(_read(stored) if is_text else np.array(stored))
     places = known.get_indexer(list(map(str, given)) if is_text else given)
     own = column.array.codes
     codes = np.append(places, -1)[own]
@@ -124,7 +135,7 @@ def _recoded(column: pd.Series, stored: list[Any]) -> pd.Categorical:
 
 
 def _read(stored: list[Any]) -> tuple[Any, ...]:
-    return tuple(v.decode(errors="replace") if isinstance(v, bytes) else v for v in stored)
+    return tuple(v.decode(errors="replace") if isinstance(v, bytes) else v.item() for v in stored)
 
 
 def _is_garbled(stored: list[Any]) -> bool:

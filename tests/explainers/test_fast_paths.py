@@ -14,25 +14,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from tests.support.explaining import assert_same_answers
 from tests.support.models import ZOO, fitted, mixed_table
-from whydrift.explainers import Change, as_model, bind, permutation_importance
+from whydrift.explainers import as_model, bind, permutation_importance
 from whydrift.explainers.predictors.trees import TreePredictor
 from whydrift.explainers.trees import from_xgboost, walk
-
-
-def assert_same_answers(fast, seed=0):
-    plain = bind(fast.model, fast.frame, fast=False)
-    rng = np.random.default_rng(seed)
-    total = len(fast.frame)
-    rows = rng.permutation(total)[: total * 2 // 3]
-    groups = [(name,) for name in reversed(fast.features)] + [fast.features[:2], fast.features[:1]]
-    changes = [Change(group, rng.integers(total, size=(3, len(rows)))) for group in groups]
-    donors = rng.integers(total, size=(len(fast.features), 600))
-    ours = [fast.predictions, fast.mix(donors), *fast.vary(changes, rows)]
-    theirs = [plain.predictions, plain.mix(donors), *plain.vary(changes, rows)]
-    for answer, expected in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(answer, expected, atol=fast.tolerance * np.abs(expected).max())
-    return np.ptp(theirs[1])
 
 
 def with_each_kernel(predictor, check):
@@ -49,8 +35,7 @@ def test_each_family_takes_its_path_and_agrees(name, scale):
     model, X, _ = fitted(name)
     fresh = mixed_table(seed=1)[0][X.columns]
     predictor = bind(model, fresh, scale=scale)
-    if (name, scale) != ("lightgbm forest", "margin"):
-        assert predictor.path == ZOO[name][3]
+    assert predictor.path == ZOO[name][3]
     assert assert_same_answers(predictor) > 0
     if scale is None and predictor.path.endswith("trees"):
         with_each_kernel(predictor, assert_same_answers)
@@ -61,7 +46,12 @@ FAMILIES = {
         n_estimators=trees, max_depth=depth, enable_categorical=True
     ),
     "lightgbm": lambda trees, depth: lgb.LGBMRegressor(
-        n_estimators=trees, max_depth=depth, min_child_samples=2, min_data_per_group=2, verbose=-1
+        n_estimators=trees,
+        max_depth=depth,
+        min_child_samples=2,
+        min_data_per_group=2,
+        verbose=-1,
+        n_jobs=1,
     ),
     "histogram": lambda trees, depth: ensemble.HistGradientBoostingRegressor(
         max_iter=trees, max_depth=depth, min_samples_leaf=2

@@ -62,7 +62,7 @@ def _xgb(kind, **options):
 
 def _lgb(kind, **options):
     small = {"min_child_samples": 5, "min_data_per_group": 5, "cat_smooth": 1}
-    return kind(n_estimators=8, verbose=-1, **small, **options)
+    return kind(n_estimators=8, verbose=-1, n_jobs=1, **small, **options)
 
 
 FOREST = {"n_estimators": 4, "random_state": 0}
