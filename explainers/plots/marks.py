@@ -120,9 +120,10 @@ def numeric_effects(
         axes.plot(at, 0 * at, color=style.MUTED, transform=axes.get_xaxis_transform(), **slash)
 
     low, high = _limits(series, lines, zero)
-    style.set_ticks(axes, "x", list(ticks), list(ticks.values()))
+    span = -0.04, 1.36 if missing else 1.04
+    _label_across(axes, ticks, span)
     style.set_ticks(axes, "y", style.round_ticks(low, high, 5), grid=True)
-    axes.set(xlim=(-0.04, 1.36 if missing else 1.04), ylim=(low - (high - low) * 0.16, high))
+    axes.set(xlim=span, ylim=(low - (high - low) * 0.16, high))
 
 
 def _horizontal_scale(values: Floats, most: int) -> tuple[Floats, dict[float, str], list[float]]:
@@ -156,10 +157,24 @@ def _histogram(x: Floats, values: Floats, counts: Floats) -> tuple[Floats, Float
     return x[:-1], x[1:], np.r_[counts[0] + counts[1], counts[2:]]
 
 
+def _label_across(
+    axes: Axes, ticks: dict[float, str], span: tuple[float, float], grid: bool = False
+) -> None:
+    """Label the horizontal axis, leaving out a label that would run into the one to its right."""
+    inches = axes.bbox.width / axes.figure.dpi / (span[1] - span[0])
+    kept, free = {}, span[1] * inches + 0.19
+    for position, text in sorted(ticks.items(), reverse=True):
+        half = style.text_width(text, style.SMALL) / 2
+        if position * inches + half <= free:
+            kept[position], free = text, position * inches - half - 0.06
+    style.set_ticks(axes, "x", list(kept)[::-1], list(kept.values())[::-1], grid=grid)
+
+
 def _rows_axis(axes: Axes, labels: Sequence[str], span: tuple[float, float], size: float) -> None:
     style.set_ticks(axes, "y", range(len(labels)), labels, size=size, colour=style.INK)
     wide = axes.bbox.width / axes.figure.dpi > 3
-    style.set_ticks(axes, "x", style.round_ticks(*span, most=6 if wide else 3), grid=True)
+    ticks = style.round_ticks(*span, most=6 if wide else 4)
+    _label_across(axes, dict(zip(ticks, style.numbers(ticks), strict=True)), span, grid=True)
     axes.plot([0, 0], [-0.6, len(labels) - 0.4], color=style.RULE, linewidth=0.8, zorder=0.8)
     axes.set(xlim=span, ylim=(len(labels) - 0.4, -0.6))
 

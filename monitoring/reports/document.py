@@ -16,9 +16,10 @@ STATUSES = {
     "skipped": ("○", "Skipped"),
     "baseline": ("■", "Baseline"),
     "waived": ("◆", "Waived"),
-    "lapsed": ("✖", "Waiver ended"),
+    "lapsed": ("✖", "Lapsed"),
     "approved": ("✓", "Approved"),
     "override": ("⚑", "Override"),
+    "damaged": ("✖", "Damaged"),
     "note": ("●", "Note"),
 }
 

@@ -33,10 +33,11 @@ class Dossier:
         # Read last, so that it covers all that was read before.
         self.head: Head = self.record.head()
         self.damage: list[str] = []
-        if changed := altered(self.record, self._cited_entries()):
+        self.altered = altered(self.record, self._cited_entries())
+        if self.altered:
             self.damage.append(
-                f"The record was altered at entry {words.listed(changed)}, on which this report "
-                "rests. Run `whydrift verify`."
+                f"The record was altered at entry {words.listed(self.altered)}, on which this "
+                "report rests. Run `whydrift verify`."
             )
         self.baseline, self.candidate = map(self._profile, ("baseline", "candidate"))
 

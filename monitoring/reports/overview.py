@@ -30,7 +30,7 @@ from whydrift.monitoring.reports.figures import drift_over_versions
 from whydrift.monitoring.reports.html import to_html
 from whydrift.monitoring.reports.outline import compose
 from whydrift.monitoring.reports.sections.history import versions_table
-from whydrift.monitoring.reports.standing import Standing
+from whydrift.monitoring.reports.standing import Standing, decision_on
 from whydrift.monitoring.reports.writing import destination, save
 from whydrift.monitoring.workspace import Workspace
 
@@ -70,8 +70,8 @@ def write_overview(
             links[stored.entry] = quote(f"{report.parent.name}/{report.name}")
             reports.append(report)
 
-    head = str(record.head())
-    front = [*(Notice("fail", text) for text in damage), *_front(models, links)]
+    head, damage = str(record.head()), list(dict.fromkeys(damage))
+    front = [*(Notice("damaged", text) for text in damage), *_front(models, links)]
     sections = [Section("models", "", "All models", [*front, facts(code("Record's head", head))])]
     sections += [Section(m.slug, "", m.name, list(m.blocks(links))) for m in models]
     alerts = sum(len(model.alerts) for model in models)
@@ -122,8 +122,8 @@ class _Model:
     def row(self, links: dict[int, str]) -> list[str | Link]:
         newest: list[str | Link] = ["never checked", "", ""]
         if self.newest and self.standing:
-            stored, signed = self.newest.stored, [a.override for a in self.standing.approvals]
-            decision = "override" if any(signed) else "approved" if signed else ""
+            stored = self.newest.stored
+            decision = decision_on(stored, self.approvals)
             if not decision and any(f.status == "waived" for f in self.newest.verdict.findings):
                 decision = "lapsed" if self.standing.lapsed else "waived"
             newest = [

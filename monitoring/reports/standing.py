@@ -1,5 +1,6 @@
 """Where a verdict stands today: what was decided about it, and what has overtaken it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -12,6 +13,22 @@ from whydrift.monitoring.record import (
     StoredVerdict,
     StoredWaiver,
 )
+
+
+def approvals_of(stored: StoredVerdict, approvals: Iterable[Approval]) -> list[Approval]:
+    """A version can be deleted and registered again, so its number alone does not tell."""
+    return [
+        approval
+        for approval in approvals
+        if approval.version == stored.version
+        and len({approval.artifact_hash, stored.artifact_hash} - {None}) < 2
+    ]
+
+
+def decision_on(stored: StoredVerdict, approvals: Iterable[Approval]) -> str:
+    """The status of a version's sign-off; empty if it has none."""
+    overrides = [approval.override for approval in approvals_of(stored, approvals)]
+    return "override" if any(overrides) else "approved" if overrides else ""
 
 
 @dataclass(frozen=True)
@@ -41,12 +58,7 @@ class Standing:
                 if other.version == stored.version
                 and (stored.version is not None or other.artifact_hash == stored.artifact_hash)
             ],
-            [
-                approval
-                for approval in decisions.approvals(stored.model)
-                if approval.version == stored.version
-                and len({approval.artifact_hash, stored.artifact_hash} - {None}) < 2
-            ],
+            approvals_of(stored, decisions.approvals(stored.model)),
             [w for w in decisions.waivers(stored.model) if w.version in (None, stored.version)],
             decisions.waivers_in_force(stored.model, stored.version, now),
         )

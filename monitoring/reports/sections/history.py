@@ -9,6 +9,7 @@ from whydrift.monitoring.reports import words
 from whydrift.monitoring.reports.document import Block, Heading, Link, Table, Text, table
 from whydrift.monitoring.reports.dossier import Dossier, largest_drift, latest_by_version
 from whydrift.monitoring.reports.figures import drift_over_versions
+from whydrift.monitoring.reports.standing import decision_on
 
 _MOST_VERDICTS = 30
 _GROUNDS = {
@@ -69,7 +70,6 @@ def versions_table(
     def row(full: FullVerdict) -> list[str | Link]:
         stored, drift = full.stored, largest_drift(full.verdict)
         name, target = f"Version {stored.version}", (links or {}).get(stored.entry)
-        signed = [a.override for a in approvals if a.version == stored.version]
         return [
             Link(name, target) if target else name,
             f"{stored.recorded_at:%Y-%m-%d}",
@@ -77,7 +77,7 @@ def versions_table(
             drift.feature,
             words.measure(drift.distance),
             stored.status,
-            "override" if any(signed) else "approved" if signed else "",
+            decision_on(stored, approvals),
         ]
 
     return table(

@@ -34,8 +34,8 @@ _FRESH_PURPOSE = (
 
 
 def summary(d: Dossier, figures: Figures) -> Iterator[Block]:
-    yield Banner(d.stored.status, *_outcome(d))
-    notices = [*(Notice("fail", text) for text in d.damage), *_decisions(d)]
+    yield _banner(d)
+    notices = [*(Notice("damaged", text) for text in d.damage), *_decisions(d)]
     yield from notices
 
     findings = d.verdict.findings
@@ -85,6 +85,14 @@ def approval_notice(d: Dossier, approval: Approval, most: int | None = None) -> 
         f"Approved by {words.clipped(words.signed(approval), most)}{grounds}.",
         f"Reason: {words.clipped(approval.reason, most)}",
     )
+
+
+def _banner(d: Dossier) -> Banner:
+    if d.altered:
+        text = f"It reads “{words.status_word(d.stored.status)}”, but the record has been altered."
+        return Banner("damaged", "This verdict cannot be relied on", text)
+    lapsed = d.standing.lapsed and d.stored.status not in ("fail", "error")
+    return Banner("lapsed" if lapsed else d.stored.status, *_outcome(d))
 
 
 def _outcome(d: Dossier) -> tuple[str, str]:
@@ -159,6 +167,8 @@ def _decisions(d: Dossier) -> Iterator[Notice]:
 def _action(d: Dossier) -> str:
     status, standing = d.stored.status, d.standing
     step = next((f.next_step for f in d.verdict.findings if f.status != "waived"), "")
+    if d.altered:
+        return "Find out who changed the record, and restore it from a backup."
     if standing.later and not d.is_fresh:
         return "Act on the latest verdict. This one is kept as history."
     if standing.override:

@@ -7,7 +7,7 @@
 #let tones = (
   pass: "#14683f", approved: "#14683f", warn: "#7d5100", waived: "#7d5100", fail: "#b3261e",
   lapsed: "#b3261e", override: "#b3261e", error: "#6d2f9c", baseline: "#1558b0", note: "#1558b0",
-  skipped: "#566170",
+  damaged: "#b3261e", skipped: "#566170",
 )
 #let serif = ("Libertinus Serif", "DejaVu Sans", ..doc.fonts)
 #let sans = ("DejaVu Sans", ..doc.fonts)
