@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..errors import InputError, WhydriftError
 from ..models.adapter import Scale
+from ..tables import require_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -91,9 +92,9 @@ class ShapValues:
         *,
         row: int | None = None,
         output: Any = None,
-        top: int = 15,
+        most: int = 15,
     ) -> "Figure":
-        """Draw the ``top`` features; the rest share one line.
+        """Draw the ``most`` features with the largest values.
 
         ``"bars"`` shows mean absolute values, ``"beeswarm"`` every row's, and ``"waterfall"``
         those of the one at position ``row`` in X. The default is a waterfall for a single row,
@@ -102,11 +103,12 @@ class ShapValues:
         """
         from ..plots import shapley
 
+        most = require_count("most", most, 1, 1000)
         kind = kind or ("waterfall" if row is not None or len(self.rows) == 1 else "bars")
         if kind == "waterfall":
-            return shapley.waterfall(self, row, output, top)
+            return shapley.waterfall(self, row, output, most)
         if kind not in ("bars", "beeswarm"):
             raise InputError(
                 f"There is no plot {kind!r}. Choose 'bars', 'beeswarm' or 'waterfall'."
             )
-        return (shapley.bars if kind == "bars" else shapley.beeswarm)(self, output, top)
+        return (shapley.bars if kind == "bars" else shapley.beeswarm)(self, output, most)

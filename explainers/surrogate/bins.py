@@ -34,8 +34,13 @@ class Bins:
     def _edge_names(self, edges: Floats) -> list[str]:
         if self.column.dtype.kind in "mM":
             return [str(edge) for edge in pd.array(edges.astype(np.int64), self.column.dtype)]
-        spelled = ([f"{edge:.{digits}g}" for edge in edges] for digits in range(6, 18))
+        spelled = ([_spelled(edge, digits) for edge in edges] for digits in range(3, 18))
         return next(names for names in spelled if len(set(names)) == len(names))
+
+
+def _spelled(number: float, digits: int) -> str:
+    """With at least so many digits, and all those before the point."""
+    return f"{number + 0.0:.{max(digits, min(len(f'{abs(number):.0f}') + 1, 15))}g}"
 
 
 def bins_of(column: pd.Series) -> Bins:
