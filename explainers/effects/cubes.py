@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..models.adapter import Scale
-from ..parallel import kernel
 from ..predictors import Boxes, Predictor, bind
 from ..predictors.base import BATCH_CELLS
 from ..predictors.trees import TreePredictor
@@ -117,22 +116,4 @@ def _designed_rises(predictor: Predictor, ends: Ints, design: Design, first_row:
     moving = [predictor.positions[name] for name in design.features]
     choice[moving] = design.choice(first_row, ends.shape[2])
     answers = predictor.corners(Boxes(ends[0], ends[1], choice, design.patterns))
-    signs = np.where(design.patterns, 2.0, -2.0) / design.patterns.shape[1]
-    return _rises(np.ascontiguousarray(answers.transpose(0, 2, 1)), signs, choice)
-
-
-@kernel
-def _rises(answers: Floats, signs: Floats, choice: Ints) -> Floats:
-    """(boxes, features, outputs): the mean at a feature's upper end, less that at its lower end."""
-    boxes, outputs, runs = answers.shape
-    rises = np.empty((boxes, len(choice), outputs))
-    for box in range(boxes):
-        for feature in range(len(choice)):
-            pattern = choice[feature, box]
-            for output in range(outputs):
-                # Measuring from the first run makes the rise exactly zero where all runs agree.
-                first, rise = answers[box, output, 0], 0.0
-                for run in range(runs):
-                    rise += (answers[box, output, run] - first) * signs[pattern, run]
-                rises[box, feature, output] = rise
-    return rises
+    return design.rises(answers, choice)

@@ -6,7 +6,7 @@ from math import isqrt
 
 import numpy as np
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Floats, Ints
 from ..seeding import integers, permutations
 
 
@@ -36,6 +36,25 @@ class Design:
         columns = permutations(rows, order, self.seed, "design", first=first_row).T[by_name]
         signs = [integers(2, rows, self.seed, "sign", n, first=first_row) for n in self.features]
         return np.asarray(columns + order * np.array(signs))
+
+    def rises(self, answers: Floats, choice: Ints) -> Floats:
+        """From answers (boxes, runs, outputs), each feature's mean at its upper end less that at
+        its lower end: (boxes, features, outputs)."""
+        boxes, runs, outputs = answers.shape
+        # Measuring from the first run makes a rise exactly zero where all runs agree.
+        centred = np.subtract(answers.transpose(0, 2, 1), answers[:, 0, :, None], order="C")
+        # On a grid this coarse, sums are exact, whatever order the threads add them in.
+        largest = np.frexp(np.abs(centred).max(axis=2, keepdims=True))[1].clip(-900)
+        unit = np.ldexp(1.0, largest + runs.bit_length() - 52)
+        centred = np.rint(centred / unit)
+        signs = np.where(self.patterns, 1.0, -1.0)
+        if not self.is_full_cube:  # The second half of the patterns and runs mirrors the first.
+            half = runs // 2
+            centred, signs = centred[..., :half] - centred[..., half:], signs[:half, :half]
+        sums = (centred.reshape(boxes * outputs, -1) @ signs.T).reshape(boxes, outputs, -1)
+        mirrored, pattern = np.divmod(choice.T[:, None], len(signs))
+        chosen = np.take_along_axis(sums, pattern, axis=2) * (1 - 2 * mirrored)
+        return np.asarray(chosen * (unit * (2 / runs))).transpose(0, 2, 1)
 
 
 @cache

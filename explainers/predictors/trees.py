@@ -11,16 +11,19 @@ from ..arrays import Floats, Ints
 from ..models import Model
 from ..parallel import in_blocks, parallel_map
 from ..trees import walk
-from ..trees.cube import cube_rises
+from ..trees.cube import corner_sums, cube_rises
 from ..trees.form import TreeEnsemble
 from ..trees.program import JUMP, compile_jumps
 from ..trees.states import bind_trees
 from ..trees.sweep import LANES, sweep
-from .base import MEMORY_BUDGET, Change, batched
+from .base import MEMORY_BUDGET, Boxes, Change, batched
 from .inputs import Inputs
 from .summing import SummingPredictor, exact_unit
 
 MOST_SWEPT_STATES = 100_000
+#: Up to this many runs times nodes per tree, trying every corner beats following the box.
+MOST_SCANNED_CORNER_NODES = 1500
+BOXES = 512
 WALKED_ROWS = 8192
 WALKED_QUESTIONS = 2**17
 
@@ -42,6 +45,7 @@ class TreePredictor(SummingPredictor):
         self.unit = exact_unit(1.001 * np.bincount(self.tree_outputs, largest).max(), bits)
         #: (width, nodes), in multiples of ``unit``.
         self.leaves = np.rint(values / self.unit).astype(dtype, order="C")
+        self._ensemble = (trees.starts, trees.splits, trees.members, self.tree_outputs, self.leaves)
         self.mean_nodes = len(trees.splits) / len(self.tree_outputs)
         largest_tree = np.diff(trees.starts).max()
         self.fits_lanes = max(trees.state_counts.max(), largest_tree) <= walk.MOST_SCANNED_STATES
@@ -60,27 +64,39 @@ class TreePredictor(SummingPredictor):
         """The sums (rows, outputs) for rows given as their states (features, rows)."""
         trees, rows = self.trees, states.shape[1]
         sums = np.zeros((rows, len(self.additive.intercept)))
-        nodes = (trees.starts, trees.splits, trees.members)
-        values = (self.tree_outputs, self.leaves)
         if self.fits_lanes and self.mean_nodes <= walk.MOST_SCANNED_NODES:
-            scan = partial(walk.scan_sums, *nodes, trees.state_counts, *values, states)
+            scan = partial(walk.scan_sums, *self._ensemble, trees.state_counts, states)
             in_blocks(lambda start, stop: scan(start, stop, sums), rows, walk.BLOCK)
         else:
-            follow = partial(walk.walk_sums, *nodes, *values, np.ascontiguousarray(states.T))
+            follow = partial(walk.walk_sums, *self._ensemble, np.ascontiguousarray(states.T))
             in_blocks(lambda start, stop: follow(start, stop, sums), rows, walk.BLOCK, WALKED_ROWS)
         return sums
+
+    def corners(self, boxes: Boxes) -> Floats:
+        runs = boxes.patterns.shape[1]
+        if self.fits_lanes and runs * self.mean_nodes < MOST_SCANNED_CORNER_NODES:
+            return super().corners(boxes)
+        ends = self._end_states(np.stack([boxes.lower, boxes.upper]))
+        sums = np.empty((len(ends), runs, len(self.additive.intercept)))
+        design = (boxes.choice.T.copy(), -boxes.patterns.astype(np.int8))
+        in_blocks(
+            partial(corner_sums, *self._ensemble, ends, *design, sums=sums), len(ends), 64, BOXES
+        )
+        return self.respond(sums)
 
     def cube_rises(self, ends: Ints) -> Floats:
         """(boxes, features, outputs): the mean over all of a box's corners at a feature's upper
         end, less that at its lower end. ``ends`` holds donors: (2, features, boxes)."""
-        trees = self.trees
-        states = np.take_along_axis(trees.states[None], ends, axis=2).T.copy()
+        states = self._end_states(ends)
         sums = np.zeros((*states.shape[:2], len(self.additive.intercept)))
-        nodes = (trees.starts, trees.splits, trees.members)
-        run = partial(cube_rises, *nodes, self.tree_outputs, self.leaves, states, rises=sums)
-        in_blocks(run, len(states), 64, 2048)
+        in_blocks(partial(cube_rises, *self._ensemble, states, rises=sums), len(states), 64, BOXES)
         origin = self.respond(np.zeros_like(sums[:1, :1]))
         return self.respond(sums) - origin
+
+    def _end_states(self, ends: Ints) -> Ints:
+        """From donors (2, features, boxes) to states (boxes, features, 2)."""
+        states = self.trees.states
+        return states.take(ends + states.shape[1] * np.arange(len(states))[:, None]).T.copy()
 
     def distinct_rows(self, position: int) -> Ints:
         rows = np.empty(self.trees.state_counts[position], np.int32)
@@ -151,10 +167,8 @@ class TreePredictor(SummingPredictor):
 
         def run(start: int, stop: int) -> None:
             asked = trees.states[features[:, None], donors[:, start:stop]].T.copy()
-            walk.walk_changes(
-                trees.starts, trees.splits, trees.members, self.tree_outputs, self.leaves,
-                trees.states[:, rows[start:stop]].T.copy(), asked, first_asked, gains[start:stop],
-            )  # fmt: skip
+            own = trees.states[:, rows[start:stop]].T.copy()
+            walk.walk_changes(*self._ensemble, own, asked, first_asked, gains[start:stop])
 
         in_blocks(run, len(rows), 64, WALKED_QUESTIONS // len(features))
         return gains.transpose(1, 0, 2)

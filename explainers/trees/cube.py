@@ -1,14 +1,53 @@
-"""The exact mean over all corners of a box, found by following a box down the trees.
+"""Kernels that follow a whole box down the trees, instead of each of its corners.
 
-A box goes both ways only at a split that parts its two ends, and each way then holds half of
-the corners. So the cost follows the splits that a box straddles, not its 2^features corners.
+A box goes both ways only at a split that parts its two ends. So the cost follows the few splits
+that a box straddles, not the number of its corners or features.
 """
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..parallel import kernel
+from ..parallel import borrowing, kernel
 from .states import CHILD, FEATURE, LOW, SPAN, is_inside
+from .walk import unsigned
+
+# The lines of a trail. For each fork on the way here, the feature that was parted and the node
+# that its upper end goes to; and for each feature, the end that it is fixed at, or else FREE.
+PARTED, UPPER_WAY, END = range(3)
+FREE = -1
+
+
+@borrowing
+def _to_leaf(
+    splits: Ints, members: Array, ends: Ints, box: int, trail: Ints, node: int, forks: int
+) -> tuple[int, int]:
+    """Descend, taking the lower end at each fork. Gives the leaf and the forks behind it."""
+    while splits[unsigned(node), CHILD] != node:
+        at = unsigned(node)
+        j, low, span = unsigned(splits[at, FEATURE]), splits[at, LOW], splits[at, SPAN]
+        lower = is_inside(low, span, members, ends[box, j, 0])
+        upper = is_inside(low, span, members, ends[box, j, 1])
+        node = splits[at, CHILD] + lower
+        if lower != upper:
+            if trail[END, j] == FREE:
+                trail[PARTED, forks], trail[UPPER_WAY, forks] = j, splits[at, CHILD] + upper
+                trail[END, j] = 0
+                forks += 1
+            elif trail[END, j]:
+                node = splits[at, CHILD] + upper
+    return node, forks
+
+
+@borrowing
+def _turn_back(trail: Ints, forks: int) -> tuple[int, int]:
+    """The upper way of the last fork that has one left, or -1, and the forks behind it."""
+    while forks and trail[END, trail[PARTED, forks - 1]]:
+        forks -= 1
+        trail[END, trail[PARTED, forks]] = FREE
+    if not forks:
+        return -1, 0
+    trail[END, trail[PARTED, forks - 1]] = 1
+    return int(trail[UPPER_WAY, forks - 1]), forks
 
 
 @kernel
@@ -17,32 +56,56 @@ def cube_rises(
     ends: Ints, start: int, stop: int, rises: Floats,
 ) -> None:  # fmt: skip
     """Add to ``rises`` (boxes, features, outputs) the mean sum at a feature's upper end, less
-    that at its lower end. ``ends`` holds states: (boxes, features, 2)."""
-    features = ends.shape[1]
-    # The features that were parted on the way here, and the end that each was fixed at.
-    parted, fixed = np.empty(features, np.int32), np.full(features, -1, np.int32)
-    upper_ways = np.empty(features, np.int32)
+    that at its lower end, over all corners. ``ends`` holds states: (boxes, features, 2)."""
+    trail = np.full((3, ends.shape[1]), FREE, np.int32)
     for tree, output in enumerate(outputs):
         for box in range(start, stop):
-            node, depth = starts[tree], 0
-            while True:
-                child, j = splits[node, CHILD], splits[node, FEATURE]
-                if child != node:
-                    low, span = splits[node, LOW], splits[node, SPAN]
-                    lower = is_inside(low, span, members, ends[box, j, max(fixed[j], 0)])
-                    upper = is_inside(low, span, members, ends[box, j, abs(fixed[j])])
-                    if lower != upper:
-                        parted[depth], fixed[j], upper_ways[depth] = j, 0, child + upper
-                        depth += 1
-                    node = child + lower
-                    continue
-                for level in range(depth):
-                    weight = (4 * fixed[parted[level]] - 2) * 0.5**depth
+            node, forks = np.int64(starts[tree]), 0
+            while node >= 0:
+                leaf, forks = _to_leaf(splits, members, ends, box, trail, node, forks)
+                for fork in range(forks):
+                    feature = trail[PARTED, fork]
+                    weight = (4 * trail[END, feature] - 2) * 0.5**forks
                     for k in range(len(leaves)):
-                        rises[box, parted[level], output + k] += weight * leaves[k, node]
-                while depth and fixed[parted[depth - 1]] == 1:
-                    depth -= 1
-                    fixed[parted[depth]] = -1
-                if not depth:
-                    break
-                node, fixed[parted[depth - 1]] = upper_ways[depth - 1], 1
+                        rises[box, feature, output + k] += weight * leaves[k, leaf]
+                node, forks = _turn_back(trail, forks)
+
+
+@kernel
+def corner_sums(
+    starts: Ints, splits: Ints, members: Array, outputs: Ints, leaves: Ints,
+    ends: Ints, choice: Ints, patterns: Ints, start: int, stop: int, sums: Floats,
+) -> None:  # fmt: skip
+    """Fill ``sums`` (boxes, runs, outputs) at the corners that the runs choose.
+
+    ``choice`` is (boxes, features), and ``patterns`` holds -1 for an upper end and 0 for a lower.
+    """
+    _, runs, width = sums.shape
+    trail = np.full((3, ends.shape[1]), FREE, np.int32)
+    reached = np.empty(runs, np.int8)
+    shared = np.zeros((stop - start, width), leaves.dtype)
+    own = np.zeros((stop - start, width, runs), leaves.dtype)
+    for tree, output in enumerate(outputs):
+        for i in range(stop - start):
+            box, root = unsigned(start + i), np.int64(starts[tree])
+            first, forks = _to_leaf(splits, members, ends, box, trail, root, 0)
+            for k in range(len(leaves)):
+                shared[i, unsigned(output + k)] += leaves[k, unsigned(first)]
+            node, forks = _turn_back(trail, forks)
+            while forks:
+                leaf, forks = _to_leaf(splits, members, ends, box, trail, node, forks)
+                for fork in range(forks):
+                    feature = trail[PARTED, fork]
+                    pattern, flip = unsigned(choice[box, feature]), np.int8(trail[END, feature] - 1)
+                    unmasked = -np.int8(fork == 0)
+                    for run in range(runs):
+                        reached[run] = (reached[run] | unmasked) & (patterns[pattern, run] ^ flip)
+                for k in range(len(leaves)):
+                    gain, line = leaves[k, leaf] - leaves[k, first], unsigned(output + k)
+                    for run in range(runs):
+                        own[i, line, run] += gain & reached[run]
+                node, forks = _turn_back(trail, forks)
+    for i in range(stop - start):
+        for output in range(width):
+            for run in range(runs):
+                sums[start + i, run, output] = np.int64(shared[i, output]) + own[i, output, run]

@@ -91,7 +91,7 @@ def _descend(
 
 @kernel
 def scan_sums(
-    starts: Ints, splits: Ints, members: Array, counts: Ints, outputs: Ints, leaves: Ints,
+    starts: Ints, splits: Ints, members: Array, outputs: Ints, leaves: Ints, counts: Ints,
     states: Ints, start: int, stop: int, sums: Floats,
 ) -> None:  # fmt: skip
     """Fill ``sums[start:stop]`` for small trees, from states of shape (features, rows)."""
