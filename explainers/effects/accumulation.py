@@ -82,6 +82,8 @@ def _resampled_means(sums: Floats, weights: Floats) -> Floats:
     for step in range(steps):
         totals = np.zeros((columns, draws))
         for group in range(groups):
+            if not sums[group, step, -1]:
+                continue
             for column in range(columns):
                 value = sums[group, step, column]
                 for draw in range(draws):

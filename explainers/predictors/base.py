@@ -73,7 +73,11 @@ class Predictor(ABC):
         return self.model.output_names(self.predictions.shape[1])
 
     def column(self, feature: str) -> pd.Series:
-        return self.frame.iloc[:, self.positions[feature]]
+        return self._columns[self.positions[feature]]
+
+    @cached_property
+    def _columns(self) -> list[pd.Series]:
+        return [column for _, column in self.frame.items()]
 
     def unchanged(self, rows: Ints) -> Ints:
         """The donors, read-only, that leave these rows as they are."""
