@@ -1,6 +1,5 @@
 """``whydrift alerts``: see, acknowledge and try out alerts."""
 
-import logging
 from collections import defaultdict
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -84,8 +83,6 @@ def try_receivers(as_json: Json = False) -> None:
     config = read_config()
     if not config.receivers:
         raise InputError("No receivers are set. Put Apprise URLs in WHYDRIFT_ALERT_URLS.")
-    # Apprise tells why it failed through logging alone. Its lines are read, never shown.
-    logging.disable(min(logging.root.manager.disable, logging.INFO))
     results: list[dict[str, Any]] = []
     for receiver in map(Receiver, config.receivers):
         detail = None

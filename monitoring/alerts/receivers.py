@@ -56,8 +56,14 @@ class Receiver:
         # Its log lines quote URLs and replies, and Prefect would ship them to its server.
         log = logging.getLogger("apprise")
         log.propagate = False
-        # Apprise's own time limit leaves a thread behind that Python waits for at exit.
-        asset = apprise.AppriseAsset(app_id="whydrift", app_desc="whydrift", service_timeout=0)
+        # They are also its only account of a failure, so they go on when logging is disabled.
+        log.isEnabledFor = lambda level: level >= logging.WARNING  # type: ignore[method-assign]
+        asset = apprise.AppriseAsset(
+            app_id="whydrift",
+            app_desc="whydrift",
+            image_url_mask="",  # or chat clients would fetch an icon from GitHub for every alert
+            service_timeout=0,  # its own limit leaves a thread that Python waits for at exit
+        )
         service = apprise.Apprise.instantiate(self._url, asset=asset)
         if service is None:
             raise DeliveryError("not a URL that Apprise knows; mend WHYDRIFT_ALERT_URLS")

@@ -1,9 +1,12 @@
 """An alert in plain text."""
 
+import re
+
 from whydrift.monitoring.record import Alert
 
-# PagerDuty takes 1,024 characters in all, and the alert's id comes last.
-_LONGEST_CAUSE = 500
+# PagerDuty refuses more than 1,024 characters in all.
+_LONGEST_CAUSE = 450
+_LONGEST_NAME = 80
 _HEADLINES = {
     "failed": "is blocked",
     "drift": "has drifted on fresh data",
@@ -14,18 +17,23 @@ _HEADLINES = {
 def title(alert: Alert) -> str:
     version = "(not registered)" if alert.version is None else f"version {alert.version}"
     # A title becomes an email's header, where a line break would start another.
-    model = " ".join(alert.model.split())
+    model = _clipped(" ".join(alert.model.split()), _LONGEST_NAME)
+    # Apprise escapes a body for Teams, but not a title. A word joiner undoes links and mentions.
+    model = re.sub(r"\](?=\()|<", "\\g<0>\u2060", model)
     return f"whydrift: {model} {version} {_HEADLINES[alert.kind]}"
 
 
 def body(alert: Alert) -> str:
-    cause = alert.message
     lines = {
-        "Model": alert.model,
+        "Model": _clipped(alert.model, _LONGEST_NAME),
         "Version": alert.version,
-        "Cause": cause if len(cause) <= _LONGEST_CAUSE else f"{cause[:_LONGEST_CAUSE]}...",
+        "Cause": _clipped(alert.message, _LONGEST_CAUSE),
         "Next step": alert.next_step,
         "MLflow run": alert.run_url or alert.run_id,
         "Alert": alert.id,
     }
     return "\n".join(f"{label}: {value}" for label, value in lines.items() if value is not None)
+
+
+def _clipped(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}..."
