@@ -139,9 +139,8 @@ def write(
 
 def new_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
     """Bare axes, placed in inches from the figure's upper left corner."""
-    across, down = figure.get_size_inches()
-    box = (left / across, 1 - (top + height) / down, width / across, height / down)
-    axes = figure.add_axes(box, facecolor="none", autoscale_on=False)
+    axes = figure.add_axes((0, 0, 1, 1), facecolor="none", autoscale_on=False)
+    place(axes, left, top, width, height)
     for side in ("top", "right", "left"):
         axes.spines[side].set_visible(False)
     axes.spines["bottom"].set(color=RULE, linewidth=0.8)
@@ -150,6 +149,11 @@ def new_axes(figure: Figure, left: float, top: float, width: float, height: floa
     axes.xaxis.set_label_coords(0.5, -0.2)
     axes.yaxis.set_label_coords(-0.2, 0.5)
     return axes
+
+
+def place(axes: Axes, left: float, top: float, width: float, height: float) -> None:
+    across, down = axes.figure.bbox.size / axes.figure.dpi
+    axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
 
 
 def set_ticks(

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from whydrift.explainers._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from whydrift.monitoring.plots.curves import curve_figure as curve_figure
     from whydrift.monitoring.plots.curves import curves_figure as curves_figure
     from whydrift.monitoring.plots.importance import importance_figure as importance_figure
     from whydrift.monitoring.plots.trends import history_figure as history_figure
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
 __getattr__ = lazy_exports(
     __name__,
     {
-        "curve_figure": "curves",
         "curves_figure": "curves",
         "history_figure": "trends",
         "importance_figure": "importance",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from whydrift.explainers.plots import marks, style
@@ -65,12 +66,24 @@ def curves_figure(
     return figure
 
 
-def curve_figure(panel: Overlay, status: str | None = None, *, small: bool = False) -> Figure:
-    """One panel alone, for pages that lay panels out themselves."""
-    size = _SMALL if small else (_WIDTH, _HEIGHT)
-    figure = style.new_figure(*size)
-    _draw(figure, 0, 0, panel, status, size)
-    return figure
+class Easel:
+    """Draws lone panels in turn, for pages that lay them out themselves.
+
+    All share one figure, since making axes and their ticks anew would double the time.
+    """
+
+    def __init__(self, *, small: bool = False) -> None:
+        self._size = _SMALL if small else (_WIDTH, _HEIGHT)
+        self._figure = style.new_figure(*self._size)
+        self._axes = style.new_axes(self._figure, 0, 0, 1, 1)
+
+    def draw(self, panel: Overlay, status: str | None = None) -> Figure:
+        """The figure holds this panel only until the next is drawn."""
+        for artist in (*self._figure.texts, *self._axes.lines, *self._axes.collections):
+            artist.remove()
+        self._axes.grid(False)
+        _draw(self._figure, 0, 0, panel, status, self._size, self._axes)
+        return self._figure
 
 
 def key_figure(names: tuple[str, str], compared: bool = True) -> Figure:
@@ -153,6 +166,7 @@ def _draw(
     panel: Overlay,
     status: str | None,
     size: tuple[float, float] = (_WIDTH, _HEIGHT),
+    axes: Axes | None = None,
 ) -> None:
     width, height = size
     room = width - (0.9 if status else 0.3)
@@ -171,9 +185,9 @@ def _draw(
         spelled = ("(missing)" if value is None else value for value in panel.values)
         labels = [style.label(value, 0.4 * width, style.SMALL) for value in spelled]
         margin = max(margin, *(style.text_width(text, style.SMALL) + 0.2 for text in labels))
-    axes = style.new_axes(
-        figure, left + margin, top + head, width - margin - 0.2, height - head - 0.33
-    )
+    box = left + margin, top + head, width - margin - 0.2, height - head - 0.33
+    axes = axes or style.new_axes(figure, *box)
+    style.place(axes, *box)
     if panel.numeric:
         marks.numeric_effects(axes, panel.values, panel.count, panel.series)
     else:

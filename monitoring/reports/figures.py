@@ -22,12 +22,10 @@ _PHONE = 3.6  # inches
 
 
 class Figures:
-    """Draws each of a report's panels once, however often it is shown."""
+    """The figures of one report."""
 
     def __init__(self, dossier: Dossier) -> None:
         self._dossier = dossier
-        self._flags = focus.flags(dossier.verdict)
-        self._panels: dict[tuple[str, bool], Picture] = {}
 
     @cached_property
     def features(self) -> list[str]:
@@ -36,11 +34,17 @@ class Figures:
         return focus.by_interest(d.baseline, d.candidate, d.verdict) if d.candidate else []
 
     def curves(self, features: Sequence[str], caption: str) -> Figure:
-        names = self._dossier.names
-        key = curves.key_figure(names, compared=self._dossier.baseline is not None)
-        alt = f"Key: {names[1]} is drawn solid, and any baseline dashed"
+        d = self._dossier
+        assert d.candidate
+        key = curves.key_figure(d.names, compared=d.baseline is not None)
+        alt = f"Key: {d.names[1]} is drawn solid, and any baseline dashed"
         many = len(features) > _MOST_LARGE
-        panels = list(filter(None, (self._panel(feature, many) for feature in features)))
+        easel, flags = curves.Easel(small=many), focus.flags(d.verdict)
+        panels = [
+            picture(easel.draw(overlay, flags.get(feature)), f"The effect of {feature}")
+            for feature in features
+            if (overlay := curves.overlay(d.baseline, d.candidate, feature))
+        ]
         return Figure(panels, caption, across=3 if many else 2, key=picture(key, alt))
 
     def importance(self, caption: str) -> Figure:
@@ -60,17 +64,6 @@ class Figures:
             "deviations. An upright stroke marks the feature's limit."
         )
         return wide(partial(shift_figure, verdict, most=most), "Bars of input shift", caption)
-
-    def _panel(self, feature: str, small: bool) -> Picture | None:
-        d = self._dossier
-        assert d.candidate
-        if (feature, small) not in self._panels:
-            overlay = curves.overlay(d.baseline, d.candidate, feature)
-            if overlay is None:
-                return None
-            drawing = curves.curve_figure(overlay, self._flags.get(feature), small=small)
-            self._panels[feature, small] = picture(drawing, f"The effect of {feature}")
-        return self._panels[feature, small]
 
 
 def drift_over_versions(recent: Sequence[FullVerdict]) -> Figure | None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -68,4 +69,4 @@ def _cell(value: object) -> object:
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return None if pd.isna(value) else value
+    return None if isinstance(value, float) and math.isnan(value) else value

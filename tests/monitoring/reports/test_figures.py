@@ -78,7 +78,7 @@ def test_many_classes_show_the_one_that_differs_most(shelf):
     baseline, candidate, _ = measured(shelf, "multiclass")
     panel = curves.overlay(baseline, candidate, "income")
     assert panel.output in (candidate.outputs[0], candidate.outputs[-1])  # the middle one is even
-    assert f"class {panel.output}" in texts(curves.curve_figure(panel))
+    assert f"class {panel.output}" in texts(curves.Easel().draw(panel))
 
 
 def test_awkward_names_are_drawn_literally_and_fit(shelf):
@@ -86,8 +86,16 @@ def test_awkward_names_are_drawn_literally_and_fit(shelf):
     assert set(MARKUP) <= set(texts(importance_figure(*profiles)))
     assert set(MARKUP) <= set(texts(curves_figure(*profiles)))
     assert "FAIL" in texts(importance_figure(*profiles, width=3.6, titled=False))
-    for name in profiles[1].features:
-        assert texts(curves.curve_figure(curves.overlay(*profiles[:2], name), "warn", small=True))
+
+
+def test_a_panel_keeps_no_trace_of_the_one_before(shelf):
+    baseline, candidate, _ = measured(shelf, "markup")
+    easel = curves.Easel(small=True)
+    for name in candidate.features:
+        panel = curves.overlay(baseline, candidate, name)
+        reused, new = easel.draw(panel, "warn"), curves.Easel(small=True).draw(panel, "warn")
+        assert style.to_png(reused) == style.to_png(new)
+        assert "WARN" in texts(reused)
 
 
 def test_a_feature_of_one_version_alone_is_marked(shelf):
@@ -141,7 +149,7 @@ def test_any_axis_is_legible(edges, small):
     effect = np.linspace(-1e-5, 2e-5, len(edges))
     series = [marks.Series(effect, effect, effect)]
     panel = curves.Overlay("x", True, edges, np.ones(len(edges)), series, "1", "")
-    written = texts(curves.curve_figure(panel, small=small))
+    written = texts(curves.Easel(small=small).draw(panel))
     assert ("missing" in written) == (None in edges)
 
 
