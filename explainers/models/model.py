@@ -64,11 +64,6 @@ class Model:
     @property
     def scale(self) -> Scale:
         default = self.adapter.scales[0]
-        if default == "label" and self.asked_scale != "label" and not self.adapter.may_give_labels:
-            raise ModelError(
-                "The model returns class labels, which hide most of its reasons. Make it return "
-                "probabilities, or choose scale='label' to explain the labels as they are."
-            )
         if self.asked_scale == "margin" and default == "probability":
             return "margin"
         if self.asked_scale in self.adapter.scales:
@@ -121,17 +116,20 @@ class Model:
 
     def resolve(self, X: Any, y: Any = None) -> "Model":
         """Learn the task and classes from some predictions, if the model doesn't state them."""
-        adapter = self.adapter
-        is_opaque = isinstance(adapter, OpaqueAdapter)
-        if getattr(adapter, "resolved", adapter.width or adapter.features):
-            return self
-        rows = self.prepare(X)
-        if self.asked_scale != "label":  # Only all of the rows show all of the labels.
-            rows = rows.iloc[:: -(-len(rows) // SAMPLED_ROWS)].reset_index(drop=True)
-        adapter, sample = self._try(rows)
-        if is_opaque:
-            adapter = adapter.resolve(sample, y, self.asked_scale)
-        return replace(self, adapter=adapter)
+        adapter, is_opaque = self.adapter, isinstance(self.adapter, OpaqueAdapter)
+        if not getattr(adapter, "resolved", adapter.width or adapter.features):
+            rows = self.prepare(X)
+            if self.asked_scale != "label":  # Only all of the rows show all of the labels.
+                rows = rows.iloc[:: -(-len(rows) // SAMPLED_ROWS)].reset_index(drop=True)
+            tried, sample = self._try(rows)
+            adapter = tried.resolve(sample, y, self.asked_scale) if is_opaque else tried
+        model = self if adapter is self.adapter else replace(self, adapter=adapter)
+        if model.scale == "label" and self.asked_scale != "label" and not adapter.may_give_labels:
+            raise ModelError(
+                "The model returns class labels, which hide most of its reasons. Make it return "
+                "probabilities, or choose scale='label' to explain the labels as they are."
+            )
+        return model
 
     def _try(self, rows: pd.DataFrame) -> tuple[Any, Any]:
         """An adapter that can predict these rows, with its predictions."""

@@ -1,4 +1,4 @@
-"""Every model-agnostic method behind one call, and the check that a predictor is faithful."""
+"""Checks that a predictor is faithful to its model."""
 
 import numpy as np
 

@@ -54,7 +54,6 @@ def named(cases):
         ("binary", {"objective": "binary:hinge"}),
         ("labels", {"objective": "binary:logistic"}),
         ("values", {}),
-        ("values", {"multi_strategy": "multi_output_tree"}),
         ("classes", {"objective": "multi:softprob", "num_class": 3, "num_parallel_tree": 2}),
         ("classes", {"objective": "multi:softmax", "num_class": 3}),
         ("classes", {"objective": "multi:softprob", "num_class": 3, "booster": "dart"}),
@@ -81,6 +80,11 @@ def test_xgboost_boosters(target, options):
     np.testing.assert_allclose(
         bind(booster, X, scale="margin").predictions, margin.reshape(len(X), -1), atol=2e-5
     )
+
+
+def test_xgboost_with_a_vector_in_each_leaf():
+    model = xgb.XGBRegressor(n_estimators=3, multi_strategy="multi_output_tree")
+    assert_own_numbers(model.fit(PLAIN, TARGETS["values"]), X, model.predict(PLAIN), "trees")
 
 
 def squared_error(truth, prediction):
