@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 # A folder of real tables for the benchmarks; without one they use synthetic tables.
 DATA ?=
 
-.PHONY: demo test lint bench bench-gate stress pins
+.PHONY: demo test lint lint-infra bench bench-gate stress pins
 
 demo: $(VENV)/installed
 	$(BIN)/whydrift demo
@@ -20,9 +20,18 @@ lint: $(VENV)/installed-dev build/typed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Needs actionlint, check-jsonschema and Docker Compose, but no Docker engine.
+COMPOSE ?= docker compose
+lint-infra:
+	actionlint infra/github-actions.yml
+	check-jsonschema --builtin-schema vendor.github-workflows infra/github-actions.yml
+	check-jsonschema --builtin-schema vendor.gitlab-ci infra/gitlab-ci.yml
+	POSTGRES_PASSWORD=x PREFECT_PASSWORD=x $(COMPOSE) --file infra/compose.yaml config --quiet
+
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)")
 	$(BIN)/python -m benchmarks.record
+	$(BIN)/python -m benchmarks.flows
 
 stress: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.stress
