@@ -171,7 +171,7 @@ def _connected(cluster: int | str) -> Iterator[tuple[Any, int]]:
     if isinstance(cluster, str):
         options["address"] = cluster
     else:
-        options["cluster_kwargs"] = _local_cluster(cluster)
+        options["cluster_kwargs"] = local_cluster(cluster)
     # Unless told otherwise, a local cluster writes its thread limits into our own environment.
     quiet = {"distributed.nanny.pre-spawn-environ": {}}
     with dask.config.set(quiet), DaskTaskRunner(**options) as runner:
@@ -179,7 +179,7 @@ def _connected(cluster: int | str) -> Iterator[tuple[Any, int]]:
         yield runner, len(runner.client.nthreads())
 
 
-def _local_cluster(workers: int) -> dict[str, Any]:
+def local_cluster(workers: int) -> dict[str, Any]:
     from whydrift.explainers.parallel import thread_count
     from whydrift.flows.quiet import quiet_variables
 
