@@ -1,5 +1,6 @@
 """TreeSHAP beside woodelf, shap and XGBoost, and KernelSHAP beside shap's."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -31,7 +32,8 @@ OTHER_TREES = [("bank", "xgboost", 5_000, 50, 6), ("wine", "lightgbm", 2_000, 20
 BLACK_BOXES = [
     ("credit", "xgboost", 300, 6),
     ("census", "lightgbm", 50, None),
-    ("wine", "mlp", 0, None),
+    ("census", "mlp", 0, None),
+    ("wide", "xgboost", 50, 4),
 ]
 KERNEL_ROWS, KERNEL_BACKGROUND, KERNEL_COALITIONS = 10, 50, 2048
 
@@ -113,26 +115,22 @@ def _same_values(ours: Any, theirs: np.ndarray) -> None:
 
 def _kernel(job: Job) -> Case:
     """Both sides see only a function. Our default call must be at least as accurate as shap."""
-    X = job.X.select_dtypes("number")
-    fixed = job.X.drop(columns=X.columns).iloc[:1]
-    rows, background = X[:KERNEL_ROWS], X[KERNEL_ROWS:]
+    rows, background = job.X[:KERNEL_ROWS], job.X[KERNEL_ROWS:]
     is_booster = not isinstance(job.model, Pipeline)
+    margin = {"output_margin" if isinstance(job.model, xgboost.XGBModel) else "raw_score": True}
 
     def predict(data: Any) -> np.ndarray:
-        if isinstance(job.model, xgboost.XGBModel):
-            return job.model.predict(np.asarray(data), output_margin=True)
         if is_booster:
-            return job.model.predict(np.asarray(data), raw_score=True)
-        frame = pd.DataFrame(np.asarray(data), columns=X.columns)
-        others = fixed.take(np.zeros(len(frame), int)).reset_index(drop=True)
-        return job.predict(frame.join(others)[job.X.columns])
+            return job.model.predict(np.asarray(data), **margin)
+        return job.predict(pd.DataFrame(np.asarray(data), columns=job.X.columns, copy=False))
 
     def theirs() -> np.ndarray:
-        np.random.seed(0)  # noqa: NPY002 (shap draws from the global state)
+        np.random.seed(0)  # noqa: NPY002
         # By default shap zeroes all but ten features, which is slower and much less accurate.
         explainer = shap.KernelExplainer(predict, background.to_numpy())
-        coalitions = min(KERNEL_COALITIONS, 2 ** X.shape[1] // 2)
-        return explainer.shap_values(rows.to_numpy(), nsamples=coalitions, l1_reg=0, silent=True)
+        return explainer.shap_values(
+            rows.to_numpy(), nsamples=KERNEL_COALITIONS, l1_reg=0, silent=True
+        )
 
     @cache
     def exact() -> np.ndarray:
@@ -145,7 +143,7 @@ def _kernel(job: Job) -> Case:
             np.linalg.norm(np.reshape(values, exact().shape) - exact()) / np.linalg.norm(exact())
             for values in (ours.values, peer)
         ]
-        print(f"<!-- relative error: ours {errors[0]:.2%}, shap's {errors[1]:.2%} -->")
+        print(f"Relative error: ours {errors[0]:.2%}, shap's {errors[1]:.2%}", file=sys.stderr)
         assert errors[0] <= errors[1], errors
 
     setting = f"{job.setting}; {KERNEL_ROWS} rows against {KERNEL_BACKGROUND}"

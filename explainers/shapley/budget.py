@@ -2,6 +2,7 @@
 
 from ..errors import InputError
 from ..predictors import Predictor
+from ..predictors.linear import LinearPredictor
 from .exact import MOST_EXACT_FEATURES
 from .regression import MOST_KERNEL_FEATURES, least_coalitions
 
@@ -9,14 +10,16 @@ from .regression import MOST_KERNEL_FEATURES, least_coalitions
 MOST_VALUES = 2**28
 MOST_SAMPLES = 2**24
 #: Predictions in one call: what the defaults aim to stay under, what they may reach before they
-#: refuse, and what a caller may ask for by naming a method or the samples.
-USUAL_WORK, MOST_DEFAULT_WORK, MOST_WORK = 2**24, 2**27, 2**32
-#: A prediction of more features than this counts as several.
-USUAL_FEATURES = 32
-#: KernelSHAP's predictions for one row, unless there are too many rows.
-USUAL_SAMPLES = 2**15
+#: refuse, and what a caller may ask for by naming exact values or the samples.
+USUAL_WORK, MOST_DEFAULT_WORK, MOST_WORK = 2**24, 2**27, 2**31
+#: A prediction of more features than this counts as several, and a linear one as a fraction.
+USUAL_FEATURES, LINEAR_COST = 32, 1 / 8
+#: KernelSHAP's predictions for one row: to start with, more for each background row, and the
+#: level at which they stay until a background is too large to be used whole.
+FIRST_SAMPLES, SAMPLES_PER_BACKGROUND_ROW, USUAL_SAMPLES = 2048, 640, 2**15
+MOST_DEFAULT_SAMPLES = 2**17
 #: However many the rows, the default mixes each with this many background rows.
-LEAST_BACKGROUND = 64
+LEAST_BACKGROUND = 100
 
 
 def require_room(predictor: Predictor, rows: int) -> None:
@@ -33,7 +36,7 @@ def exact_is_cheap(predictor: Predictor, rows: int, background: int, samples: in
     if features > MOST_EXACT_FEATURES:
         return False
     allowed = samples or max(USUAL_WORK // rows, _default_samples(features, rows, background))
-    return bool(background * 2**features <= allowed and rows * allowed <= MOST_DEFAULT_WORK)
+    return bool(background * 2**features <= min(allowed, MOST_DEFAULT_WORK // rows))
 
 
 def require_exact_finishes(predictor: Predictor, rows: int, background: int) -> None:
@@ -57,19 +60,22 @@ def kernel_samples(predictor: Predictor, rows: int, background: int, asked: int 
         )
     if asked is not None and asked < (least := least_coalitions(features)):
         raise InputError(f"{features} features need samples={least} or more, not {asked}.")
-    samples = asked or _default_samples(features, rows, background)
-    work = min(samples, background * 2**features) * max(1, features // USUAL_FEATURES)
-    limit = MOST_DEFAULT_WORK if asked is None else MOST_WORK
-    if rows * work > limit:
+    samples = min(asked or _default_samples(features, rows, background), background * 2**features)
+    cost = max(1, features / USUAL_FEATURES)
+    cost *= LINEAR_COST if isinstance(predictor, LinearPredictor) else 1
+    most_rows = max(1, int((MOST_WORK if asked else MOST_DEFAULT_WORK) / (samples * cost)))
+    if rows > most_rows:
         raise InputError(
-            f"KernelSHAP would take {rows * samples:,} predictions for {rows:,} rows. Explain up "
-            f"to {max(1, limit // work):,} of them, such as rows=range(100), or set the "
-            f"predictions for each row yourself (now samples={samples}). Trees and linear models "
-            "have no such limit on the scale on which they add up, such as scale='margin'."
+            f"KernelSHAP would take {rows * samples:,} predictions for {rows:,} rows. Explain at "
+            f"most {most_rows:,} of them, such as rows=range({min(most_rows, 100)}), or choose "
+            f"fewer predictions for each than samples={samples}. Trees and linear models are much "
+            "faster on the scale on which they add up, such as scale='margin'."
         )
-    return samples
+    return int(samples)
 
 
 def _default_samples(features: int, rows: int, background: int) -> int:
-    least = least_coalitions(features) * min(background, LEAST_BACKGROUND)
-    return max(least, min(USUAL_SAMPLES, USUAL_WORK // rows))
+    least = least_coalitions(features)
+    usual = min(FIRST_SAMPLES + SAMPLES_PER_BACKGROUND_ROW * background, USUAL_SAMPLES)
+    wanted = min(max(usual, least * background), MOST_DEFAULT_SAMPLES, USUAL_WORK // rows)
+    return max(wanted, least * min(background, LEAST_BACKGROUND))

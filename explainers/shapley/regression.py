@@ -11,13 +11,12 @@ from ..arrays import Bools, Floats, Ints
 from ..predictors import Boxes, Predictor
 from ..predictors.base import BATCH_CELLS
 from ..seeding import sample_rows
-from .coalitions import draw_coalitions
+from .coalitions import Coalitions
 from .exact import name_order, value_codes
 
 MOST_KERNEL_FEATURES = 2000
-#: Beyond so many background rows, the designs are used again.
-MOST_DESIGNS = 64
-MOST_DESIGN_CELLS = 2**24
+#: The most coalitions times features for one background row.
+MOST_CELLS = 2**24
 #: The fewest pairs of coalitions, per feature, with which a background row is worth a regression.
 PAIRS_PER_FEATURE = 2
 
@@ -35,33 +34,34 @@ def kernel_values(
     order = name_order(predictor)
     features, own = len(order), predictor.predictions
     affordable = max(1, samples // least_coalitions(features))
-    pairs = min(samples // min(affordable, len(background)) // 2, MOST_DESIGN_CELLS // features)
+    each = min(samples // min(affordable, len(background)), MOST_CELLS // features)
+    coalitions = Coalitions(features, each // 2)
     background, shares = _representatives(own, background, affordable, seed)
-    designs = max(
-        1, min(len(background), MOST_DESIGNS, MOST_DESIGN_CELLS // (pairs * features + 1))
-    )
-    coalitions, weights = draw_coalitions(features, pairs, designs, seed)
-    differs = value_codes(predictor)[order].T
-    step = max(1, BATCH_CELLS // ((len(weights) + features) * max(features, own.shape[1])))
+    codes, lines = value_codes(predictor)[order].T, np.argsort(order)
+    cells = (2 * len(coalitions.weights) + features) * max(features, own.shape[1])
+    step = min(len(rows), max(1, BATCH_CELLS // cells))
+    together = max(1, BATCH_CELLS // (cells * step))
+
     values = np.zeros((len(rows), features, own.shape[1]))
-    for design, members in enumerate(coalitions):
-        patterns = np.hstack([members.T, ~members.T])
-        others, their_shares = background[design::designs], shares[design::designs]
-        regression = _Regression(members, weights)
-        for start in range(0, len(rows) * len(others), step):
-            pair = np.arange(start, min(start + step, len(rows) * len(others)))
-            row, other = np.divmod(pair, len(others))
-            known, unknown = rows[row], others[other]
-            choice = np.repeat(np.argsort(order)[:, None], len(pair), axis=1)
-            boxes = Boxes(
-                predictor.unchanged(unknown), predictor.unchanged(known), choice, patterns
-            )
-            worth = predictor.corners(boxes) if len(weights) else own[known][:, None][:, :0]
+    for first in range(0, len(background), together):
+        others = background[first : first + together]
+        members = coalitions.draw(first, len(others), seed).swapaxes(1, 2)
+        patterns = np.concatenate([members, ~members], axis=2).reshape(len(others) * features, -1)
+        regression = _Regression(members, coalitions.weights)
+        for start in range(0, len(rows), step):
+            unknown, known = np.meshgrid(others, rows[start : start + step], indexing="ij")
+            choice = lines[:, None] + features * np.repeat(np.arange(len(others)), known.shape[1])
+            lower, upper = (predictor.unchanged(side.ravel()) for side in (unknown, known))
+            worth = np.zeros((known.size, 0, own.shape[1]))
+            if patterns.size:  # A single feature has no coalition to try.
+                worth = predictor.corners(Boxes(lower, upper, choice, patterns))
+            worth = worth.reshape(*known.shape, *worth.shape[1:])
             found = regression.solve(
-                worth, own[known] - own[unknown], differs[known] != differs[unknown]
+                worth, own[known] - own[unknown], codes[known] != codes[unknown]
             )
-            np.add.at(values, row, found * their_shares[other, None])
-    return values[:, np.argsort(order)], len(background)
+            weighted = found * shares[first : first + together, None, None]
+            values[start : start + step] += weighted.sum(axis=0)
+    return values[:, lines], len(background)
 
 
 def _representatives(
@@ -87,32 +87,27 @@ def _representatives(
 
 
 class _Regression:
-    """Fits the difference between each coalition's worth and its complement's."""
+    """Fits the difference between each coalition's worth and its complement's.
+
+    All arrays start with an axis of background rows and one of explained rows.
+    """
 
     def __init__(self, members: Bools, weights: Floats) -> None:
-        signs = np.where(members, 1.0, -1.0)
-        self.weighted = signs.T * weights
+        signs = np.where(members, 1.0, -1.0)[:, None]
+        self.weighted = signs * weights
         # The sum of the values is fixed, so a constant here changes nothing but the rank.
-        self.gram = self.weighted @ signs + 1
+        self.gram = self.weighted @ signs.swapaxes(2, 3) + 1
 
     def solve(self, worth: Floats, total: Floats, differs: Bools) -> Floats:
-        """Values (pairs, features, outputs) that add up to ``total`` (pairs, outputs).
+        """Values (..., features, outputs) that add up to ``total`` (..., outputs).
 
         Features on which the two rows agree get exactly zero. Leaving them out is sound, since
         the Shapley kernel over all features, summed over some, is the kernel over the rest.
         """
-        with_it, without = np.split(worth, 2, axis=1)
-        active = differs[:, :, None].astype(np.float64)
-        sides = np.concatenate([self.weighted @ (with_it - without) * active, active], axis=2)
-        solved = np.empty_like(sides)
-        complete = differs.all(axis=1)
-        if complete.any():
-            stacked = sides[complete].swapaxes(0, 1)
-            found = np.linalg.solve(self.gram, stacked.reshape(len(stacked), -1))
-            solved[complete] = found.reshape(stacked.shape).swapaxes(0, 1)
-        some = differs[~complete]
-        grams = np.where(some[:, :, None] & some[:, None], self.gram, np.eye(len(self.gram)))
-        solved[~complete] = np.linalg.solve(grams, sides[~complete])
-        free, direction = solved[..., :-1], solved[..., -1:]
-        reach = np.where(differs.any(axis=1)[:, None], direction.sum(axis=1), 1)
-        return np.asarray(free + direction * ((total - free.sum(axis=1)) / reach)[:, None])
+        with_it, without = np.split(worth, 2, axis=2)
+        active = differs[..., None]
+        sides = np.concatenate([self.weighted @ (with_it - without) * active, active], axis=3)
+        grams = np.where(active & differs[..., None, :], self.gram, np.eye(differs.shape[2]))
+        free, direction = np.split(np.linalg.solve(grams, sides), [-1], axis=3)
+        reach = np.where(active.any(axis=2), direction.sum(axis=2), 1)
+        return np.asarray(free + direction * ((total - free.sum(axis=2)) / reach)[:, :, None])
