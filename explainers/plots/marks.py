@@ -53,10 +53,11 @@ def level_effects(
     *,
     lines: Floats | None = None,
     zero: bool = True,
+    least: float = 0.0,
 ) -> None:
     """A point and its interval for each level, with the level's share of rows at the right.
 
-    ``lines`` and ``zero`` are as in `numeric_effects`.
+    The keywords are as in `numeric_effects`.
     """
     if lines is not None:
         _faint_lines(axes, lines, np.arange(len(labels)))
@@ -64,7 +65,7 @@ def level_effects(
     for each, rows in zip(series, _dodged(len(labels), len(series), step), strict=True):
         _whiskers(axes, each.lower, rows, each.upper, rows, each.look.colour)
         _points(axes, each.value, rows, each.look)
-    low, high = _limits(series, lines, zero)
+    low, high = _limits(series, lines, zero, least)
     _rows_axis(axes, labels, (low, high), style.SMALL)
     axes.set_xlim(low, high + (high - low) * _STRIP / (1 - _STRIP))
     rows, start = np.arange(len(labels)), 1 - _STRIP * _relative(count)
@@ -80,12 +81,14 @@ def numeric_effects(
     *,
     lines: Floats | None = None,
     zero: bool = True,
+    least: float = 0.0,
 ) -> None:
     """Curves with their bands, over a histogram of the rows.
 
     ``count[i]`` is the number of rows in the bin that ends at ``edges[i]``. A last edge of None
     stands for missing values, which get a point of their own. ``lines`` are single rows' curves,
-    (rows, points), drawn faintly behind. Without ``zero``, the scale need not reach zero.
+    (rows, points), drawn faintly behind. Without ``zero``, the scale need not reach zero. It
+    spans at ``least`` so much, so that a negligible effect is not magnified.
     """
     values = np.array([edge for edge in edges if edge is not None], dtype=float)
     counts, known = np.asarray(count, dtype=float), slice(len(values))
@@ -119,7 +122,7 @@ def numeric_effects(
         at = np.add.outer(breaks, [-0.008, 0.008]).ravel()
         axes.plot(at, 0 * at, color=style.MUTED, transform=axes.get_xaxis_transform(), **slash)
 
-    low, high = _limits(series, lines, zero)
+    low, high = _limits(series, lines, zero, least)
     span = -0.04, 1.36 if missing else 1.04
     _label_across(axes, ticks, span)
     style.set_ticks(axes, "y", style.round_ticks(low, high, 5), grid=True)
@@ -180,7 +183,7 @@ def _rows_axis(axes: Axes, labels: Sequence[str], span: tuple[float, float], siz
 
 
 def _limits(
-    series: Sequence[Series], lines: Floats | None = None, zero: bool = True
+    series: Sequence[Series], lines: Floats | None = None, zero: bool = True, least: float = 0.0
 ) -> tuple[float, float]:
     """A range that holds all that is drawn, with a margin."""
     parts = [part for each in series for part in (each.value, each.lower, each.upper)]
@@ -188,7 +191,8 @@ def _limits(
     drawn = drawn[np.isfinite(drawn)]
     if zero or not len(drawn):
         drawn = np.append(drawn, 0.0)
-    low, high = drawn.min(), drawn.max()
+    lacking = max(least - np.ptp(drawn), 0) / 2
+    low, high = drawn.min() - lacking, drawn.max() + lacking
     flat = high - low <= 1e-12 * max(1, abs(high))
     margin = max(1, 0.01 * abs(high)) if flat else 0.05 * (high - low)
     return float(low - margin), float(high + margin)

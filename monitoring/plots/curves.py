@@ -18,11 +18,15 @@ METHODS = {"ale": "ALE", "a2d2e": "A2D2E, cell mode"}
 _WIDTH, _HEIGHT, _HEAD = 3.3, 2.3, 0.8
 _SMALL = 2.6, 1.9
 _MOST_LEVELS = 8
+_LEAST_SCALE = 0.5  # standard deviations of the predictions
 
 
 @dataclass(frozen=True)
 class Overlay:
-    """One feature's curves on common points, for the output in which they differ most."""
+    """One feature's curves on common points, for the output in which they differ most.
+
+    ``spread`` is the standard deviation of that output's predictions.
+    """
 
     feature: str
     numeric: bool
@@ -31,6 +35,7 @@ class Overlay:
     series: list[marks.Series]
     output: str
     note: str
+    spread: float = 0.0
 
 
 def curves_figure(
@@ -139,7 +144,8 @@ def overlay(
     ]
     values = [shape.values[point] for point in points]
     numeric, name = shape.kind == "numeric", newest.outputs[output]
-    return Overlay(feature, numeric, values, shape.count[points], series, name, ", ".join(notes))
+    note, spread = ", ".join(notes), float(newest.overall.spread[output])
+    return Overlay(feature, numeric, values, shape.count[points], series, name, note, spread)
 
 
 def _align(curve: Effect, shape: Effect) -> marks.Floats:
@@ -188,7 +194,8 @@ def _draw(
     box = left + margin, top + head, width - margin - 0.2, height - head - 0.33
     axes = axes or style.new_axes(figure, *box)
     style.place(axes, *box)
+    least = _LEAST_SCALE * panel.spread
     if panel.numeric:
-        marks.numeric_effects(axes, panel.values, panel.count, panel.series)
+        marks.numeric_effects(axes, panel.values, panel.count, panel.series, least=least)
     else:
-        marks.level_effects(axes, labels, panel.count, panel.series)
+        marks.level_effects(axes, labels, panel.count, panel.series, least=least)

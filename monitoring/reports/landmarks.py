@@ -9,6 +9,8 @@ from whydrift.monitoring.gate.profiles import Effect
 
 #: A curve whose height is under this share of the predictions' spread has no shape to tell.
 FLAT = 0.05
+#: A cliff or a turn must be at least this share of that spread.
+NOTABLE = 0.1
 #: A turn counts if the curve then goes back by this share of its height.
 TURN = 0.25
 #: A cliff is one bin that holds this share of the height, and is this much steeper than the next.
@@ -53,11 +55,12 @@ def landmarks(curve: Effect, output: int, spread: float) -> Landmarks | None:
     rises = np.abs(np.diff(y))
     slopes = np.pad(rises / np.diff(x), 1)
     beside = np.maximum(slopes[:-2], slopes[2:])
-    sheer = (rises > CLIFF * height) & (slopes[1:-1] > SHEER * beside) & (len(rises) > 2)
+    tall = rises > max(CLIFF * height, NOTABLE * spread)
+    sheer = tall & (slopes[1:-1] > SHEER * beside) & (len(rises) > 2)
     return Landmarks(
         step(start, start + bins),
         tuple(step(at, at + 1) for at in np.flatnonzero(sheer).tolist()),
-        tuple((float(x[at]), peak) for at, peak in _turns(y, TURN * height)),
+        tuple((float(x[at]), peak) for at, peak in _turns(y, max(TURN * height, NOTABLE * spread))),
     )
 
 

@@ -21,8 +21,9 @@ def results(d: Dossier, figures: Figures) -> Iterator[Block]:
         for finding in d.verdict.findings:
             yield finding_notice(finding)
             if finding.related:
-                related = (f"{c} of {f}" if f is not None else c for c, f in finding.related)
-                yield Text(f"It also accounts for: {words.listed(related, 12)}.", muted=True)
+                others = words.count(len(finding.related), "other check")
+                places = dict.fromkeys(name or "the model" for _, name in finding.related)
+                yield Text(f"It also accounts for {others}, of {words.listed(places)}.", muted=True)
     if not d.verdict.checks:
         yield Text("No check was run.")
         return

@@ -55,7 +55,7 @@ def effect_curves(d: Dossier, figures: Figures) -> Iterator[Block]:
     shown = figures.features[:MOST_CURVES]
     text = (
         f"Each panel shows how {curves.explained(d.candidate)} moves with one feature; zero is the "
-        "average, and each has its own scale. Features with a finding come first, then the most "
+        "average, and scales differ. Features with a finding come first, then the most "
         "important."
     )
     if d.baseline:

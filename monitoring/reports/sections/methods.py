@@ -16,6 +16,13 @@ _IMPORTANCE = (
     "Correlated features share, and so hide, their importance, and shuffling one makes rows that "
     "could not occur. It does not show the direction of an effect.",
 )
+_GROUPS = (
+    "Mean predictions in groups of rows",
+    "Compares the versions' average prediction in each range or level of a feature, and in groups "
+    "that two features mark out. It finds a change that is confined to a few rows.",
+    "A group also moves with the features that go with it, so one fault can show under several "
+    "names. The findings gather these under the likeliest cause.",
+)
 _CURVES = {
     "ale": (
         "Accumulated local effects (ALE)",
@@ -56,7 +63,7 @@ def methods(d: Dossier) -> Iterator[Block]:
     if d.is_fresh or profile:
         yield table(
             {"Method": "name", "Why it is used": "prose", "Where it misleads": "prose"},
-            _FRESH if d.is_fresh else [_IMPORTANCE, *used],
+            _FRESH if d.is_fresh else [_IMPORTANCE, *used, *[_GROUPS] * d.is_comparison],
         )
     else:
         yield Text("No measurements of this version are at hand. These settings were in force.")
@@ -79,7 +86,7 @@ def methods(d: Dossier) -> Iterator[Block]:
         None if d.is_fresh else ("Repeats", f"{settings.repeats} shuffles of each feature"),
         ("Further measures", ", ".join(settings.extras)) if settings.extras else None,
         ("Seed", str(d.subject.seed)),
-        ("Predicted through", f"the {profile.path} path") if profile else None,
+        ("Prediction path", profile.path) if profile else None,
         ("Method version", d.stored.method_version),
         ("Libraries", ", ".join(map(" ".join, d.evidence.libraries.items()))),
     )

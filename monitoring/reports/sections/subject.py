@@ -10,6 +10,7 @@ from whydrift.monitoring.reports.document import Block, Heading, Notice, Text, c
 from whydrift.monitoring.reports.dossier import Dossier
 
 _MOST_COLUMNS = 30
+_STATED = ("purpose", "owner")
 _ROLES = {
     "target": "target",
     "features": "feature",
@@ -22,16 +23,12 @@ _ROLES = {
 
 def model(d: Dossier) -> Iterator[Block]:
     stored, evidence = d.stored, d.evidence
-    tags = dict(evidence.tags)
-
-    def tag(name: str) -> str | None:
-        return next((tags.pop(key) for key in list(tags) if key.lower() == name), None)
-
-    purpose = "\n".join(filter(None, [tag("purpose"), evidence.description]))
+    tags = {key: text for key, text in evidence.tags.items() if key.lower() not in _STATED}
+    purpose = purpose_of(d)
     yield facts(
         ("Name", stored.model),
         ("Purpose", purpose or "not stated: the model has no description or purpose tag in MLflow"),
-        ("Owner", tag("owner") or "not stated: the model has no owner tag in MLflow"),
+        ("Owner", _tag(d, "owner") or "not stated: the model has no owner tag in MLflow"),
         ("Other tags", "\n".join(f"{key}: {tags[key]}" for key in sorted(tags))) if tags else None,
     )
     yield Heading(f"{words.capital(d.name)}, which was checked")
@@ -49,6 +46,14 @@ def model(d: Dossier) -> Iterator[Block]:
             ("Aliases then", _aliases(evidence.baseline_aliases)),
             code("SHA-256 of files", stored.baseline_artifact_hash),
         )
+
+
+def purpose_of(d: Dossier) -> str:
+    return "\n".join(filter(None, [_tag(d, "purpose"), d.evidence.description]))
+
+
+def _tag(d: Dossier, name: str) -> str:
+    return "; ".join(text for key, text in d.evidence.tags.items() if key.lower() == name)
 
 
 def snapshot(d: Dossier) -> Iterator[Block]:

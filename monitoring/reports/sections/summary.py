@@ -19,6 +19,7 @@ from whydrift.monitoring.reports.document import (
 )
 from whydrift.monitoring.reports.dossier import Dossier
 from whydrift.monitoring.reports.figures import Figures
+from whydrift.monitoring.reports.sections.subject import purpose_of
 
 _MOST_NOTICES = 4
 _PURPOSE = (
@@ -51,7 +52,10 @@ def summary(d: Dossier, figures: Figures) -> Iterator[Block]:
 
     if len(notices) + len(shown) < _MOST_NOTICES:
         yield from _picture(d, figures)
+    stated = purpose_of(d)
     yield facts(
+        ("Purpose", words.clipped(stated, 180)) if stated else None,
+        _prediction(d),
         ("Checks", _tally(d)),
         _scores(d),
         ("Checked by", words.clipped(words.signed(d.stored), 120)),
@@ -196,6 +200,16 @@ def _picture(d: Dossier, figures: Figures) -> Iterator[Block]:
             "average. Grey bars show where the rows are."
         )
         yield figures.curves(figures.features[:2], caption)
+
+
+def _prediction(d: Dossier) -> Fact | None:
+    """Findings speak of a class by its label, which says little without the target's name."""
+    if not d.snapshot:
+        return None
+    text, profile = d.snapshot.target, d.candidate
+    if profile and profile.task != "regression" and len(profile.outputs) == 1:
+        text += f"; “class {profile.outputs[0]}” means that this is {profile.outputs[0]}"
+    return Fact("Predicts", words.clipped(text, 180))
 
 
 def _tally(d: Dossier) -> str:

@@ -43,12 +43,13 @@
     })
   }
   let across = item.across
+  let panel = if across == 2 and item.pictures.len() > 2 { 77mm } else { width / across }
   block(breakable: item.pictures.len() > 2, {
     grid(
       columns: (1fr,) * across,
       row-gutter: 2pt,
       grid.header(grid.cell(colspan: across, picture(item.key, item.key.width * 3in / 3.3))),
-      ..item.pictures.map(each => picture(each, width / across)),
+      ..item.pictures.map(each => picture(each, panel)),
     )
     caption
   })

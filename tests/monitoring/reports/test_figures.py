@@ -81,6 +81,13 @@ def test_many_classes_show_the_one_that_differs_most(shelf):
     assert f"class {panel.output}" in texts(curves.Easel().draw(panel))
 
 
+def test_a_negligible_effect_is_not_magnified():
+    effect = np.array([-1e-4, 1e-4])
+    series = [marks.Series(effect, effect, effect)]
+    panel = curves.Overlay("x", True, [0.0, 1.0], np.ones(2), series, "1", "", spread=0.2)
+    assert np.ptp(curves.Easel().draw(panel).axes[0].get_ylim()) > 0.1
+
+
 def test_awkward_names_are_drawn_literally_and_fit(shelf):
     profiles = measured(shelf, "markup")
     assert set(MARKUP) <= set(texts(importance_figure(*profiles)))
