@@ -8,15 +8,15 @@ from dataclasses import dataclass
 import fsspec
 
 from whydrift.explainers.errors import WhydriftError
-from whydrift.monitoring.failures import without_secrets
+from whydrift.monitoring.failures import UnavailableError, without_secrets
 from whydrift.monitoring.gate.plain import digest_of
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.settings import METHOD_VERSION, Settings
-from whydrift.monitoring.snapshots.store import write_atomically
+from whydrift.monitoring.snapshots.files import write_atomically
 
 
 class ProfileStoreError(WhydriftError):
-    """A profile cannot be read or written, or is not the one that a verdict was made from."""
+    """A profile is missing, or is not the one that a verdict was made from."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class ProfileStore:
             yield
         except Exception as error:  # each driver has errors of its own
             reason = getattr(error, "strerror", None) or type(error).__name__
-            raise ProfileStoreError(
-                f"Profiles cannot be kept under {self._name} ({reason}). Check its space and "
-                "permissions, and that its fsspec driver is installed."
+            raise UnavailableError(
+                f"Profiles cannot be kept under {self._name} ({reason}). Check the connection, "
+                "the space and the permissions, and that its fsspec driver is installed."
             ) from error

@@ -13,7 +13,8 @@ from whydrift.flows.server import EmbeddedServer
 from whydrift.flows.sweep import Sweep
 from whydrift.monitoring.reports import write_report
 from whydrift.monitoring.snapshots import Roles, freeze_model, read_table
-from whydrift.monitoring.snapshots.sources import describe, name_key
+from whydrift.monitoring.snapshots.names import name_key
+from whydrift.monitoring.snapshots.sources import describe
 from whydrift.monitoring.workspace import Workspace
 
 _PLOTS = ("curves.png", "importance.png")

@@ -155,6 +155,13 @@ def test_a_damaged_profile_is_computed_again(loans, whydrift, loaded, home):
     assert loans.profiles.load(stored["baseline"]).rows == len(lending.table().validation)
 
 
+def test_storage_that_fails_is_no_verdict_on_the_version(loans, whydrift, home):
+    (home / "profiles").write_text("a file, where a folder should be")
+    result = whydrift("check", MODEL)
+    assert (result.code, loans.record.verdicts.history()) == (2, [])
+    assert "Profiles cannot be kept" in result.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

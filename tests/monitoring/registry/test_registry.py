@@ -74,6 +74,28 @@ def test_every_page_is_read_and_numbers_sort_as_numbers(workspace, monkeypatch):
     assert [one.number for one in workspace.registry.versions("many")] == list(range(1, 12))
 
 
+def test_a_version_that_is_updated_between_two_pages_is_not_lost(workspace, monkeypatch):
+    monkeypatch.setattr(versions, "PAGE", 2)
+    client(workspace).create_registered_model("busy")
+    for _ in range(4):
+        client(workspace).create_model_version("busy", "file:///nowhere")
+    search = mlflow.MlflowClient.search_model_versions
+
+    def search_then_update(self, **arguments):
+        page = search(self, **arguments)
+        self.update_model_version("busy", "1", "described meanwhile")
+        return page
+
+    monkeypatch.setattr(mlflow.MlflowClient, "search_model_versions", search_then_update)
+    assert [one.number for one in workspace.registry.versions("busy")] == [1, 2, 3, 4]
+
+
+def test_a_run_takes_a_name_longer_than_mlflows_column(workspace):
+    content = RunContent(name="m" * 300, tags={}, params={}, metrics={}, files={"a.txt": b"a"})
+    run = workspace.runs.start(content)
+    assert client(workspace).get_run(run.id).info.run_name == "m" * 250
+
+
 def test_each_version_runs_the_code_that_it_ships(workspace, tmp_path):
     saved = {factor: save_scaled(tmp_path / str(factor), factor) for factor in (2, 5)}
     for factor, version in saved.items():
