@@ -68,7 +68,7 @@ def level_effects(
     low, high = _limits(series, lines, zero, least)
     _rows_axis(axes, labels, (low, high), style.SMALL)
     axes.set_xlim(low, high + (high - low) * _STRIP / (1 - _STRIP))
-    rows, start = np.arange(len(labels)), 1 - _STRIP * _relative(count)
+    rows, start = np.arange(len(labels), dtype=float), 1 - _STRIP * _relative(count)
     strip = _boxes(axes, start, 1, rows - 0.25, rows + 0.25, style.RULE)
     strip.set_transform(axes.get_yaxis_transform())
 
@@ -118,7 +118,12 @@ def numeric_effects(
     strip = _boxes(axes, start, end, 0, _STRIP * _relative(rows / (end - start)), style.RULE)
     strip.set_transform(axes.get_xaxis_transform())
     if breaks:
-        slash = {"marker": (2, 0, -25), "markersize": 7, "linestyle": "", "clip_on": False}
+        slash: dict[str, Any] = {
+            "marker": (2, 0, -25),
+            "markersize": 7,
+            "linestyle": "",
+            "clip_on": False,
+        }
         at = np.add.outer(breaks, [-0.008, 0.008]).ravel()
         axes.plot(at, 0 * at, color=style.MUTED, transform=axes.get_xaxis_transform(), **slash)
 
@@ -199,7 +204,7 @@ def _limits(
 
 
 def _dodged(rows: int, series: int, step: float) -> list[Floats]:
-    return [np.arange(rows) + (index - (series - 1) / 2) * step for index in range(series)]
+    return list(np.add.outer((np.arange(series) - (series - 1) / 2) * step, np.arange(rows)))
 
 
 def _relative(values: ArrayLike) -> Floats:
@@ -229,5 +234,9 @@ def _faint_lines(axes: Axes, x: Any, y: Any) -> None:
 
 
 def _points(axes: Axes, x: Any, y: Any, look: style.Look) -> None:
-    marker = {"marker": look.marker, "markersize": 4.2, "markerfacecolor": look.fill}
+    marker: dict[str, Any] = {
+        "marker": look.marker,
+        "markersize": 4.2,
+        "markerfacecolor": look.fill,
+    }
     axes.plot(x, y, linestyle="", color=look.colour, **marker)

@@ -112,7 +112,8 @@ def round_ticks(low: float, high: float, most: int = 4, whole: bool = False) -> 
 
 
 def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), facecolor="white", layout="none")
+    # matplotlib documents the layout "none", but its type stubs lack it.
+    return Figure(figsize=(width, height), facecolor="white", layout="none")  # type: ignore[arg-type]
 
 
 def write(
@@ -152,7 +153,7 @@ def new_axes(figure: Figure, left: float, top: float, width: float, height: floa
 
 
 def place(axes: Axes, left: float, top: float, width: float, height: float) -> None:
-    across, down = axes.figure.bbox.size / axes.figure.dpi
+    across, down = (side / axes.figure.dpi for side in axes.figure.bbox.size)
     axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
 
 

@@ -1,5 +1,7 @@
 """How far each feature's shift in fresh data moves the predictions, beside its limit."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -30,7 +32,12 @@ def shift_figure(
     nothing = np.full(len(shown), np.nan)
     reach = 1.08 * float(np.nanmax([1e-3, *values, *limits]))
     marks.interval_bars(axes, labels, [marks.Series(values, nothing, nothing)], span=(0, reach))
-    stroke = {"marker": "|", "markersize": 15, "markeredgewidth": 1.6, "linestyle": ""}
+    stroke: dict[str, Any] = {
+        "marker": "|",
+        "markersize": 15,
+        "markeredgewidth": 1.6,
+        "linestyle": "",
+    }
     axes.plot(limits, np.arange(len(shown)), color=style.INK, **stroke)
     for row, check in enumerate(shown):
         if check.status in focus.STATUS_COLOURS:

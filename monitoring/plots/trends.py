@@ -1,6 +1,7 @@
 """A measure of each feature over versions or over time, so that slow creep shows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ def _trend(
     faint = [np.c_[x, line] for line in others.to_numpy()]
     axes.add_collection(LineCollection(faint, colors=style.RULE, linewidths=0.7), autolim=False)
     for line, look in zip(named.to_numpy(), style.SERIES, strict=False):
-        points = {"marker": look.marker, "markersize": 3 if len(steps) <= 40 else 0}
+        points: dict[str, Any] = {"marker": look.marker, "markersize": 3 if len(steps) <= 40 else 0}
         axes.plot(x, line, color=look.colour, linestyle=look.dash, linewidth=1.5, **points)
     _mark_breaches(axes, table, large=len(steps) <= 40)
     if limit is not None:
@@ -111,5 +112,9 @@ def _trend(
 def _mark_breaches(axes: Axes, table: pd.DataFrame, large: bool) -> None:
     for status, (marker, colour) in _BREACHES.items():
         rows = table[table["status"] == status]
-        rim = {"markeredgecolor": "white", "markeredgewidth": 0.5, "markersize": 8 if large else 5}
+        rim: dict[str, Any] = {
+            "markeredgecolor": "white",
+            "markeredgewidth": 0.5,
+            "markersize": 8 if large else 5,
+        }
         axes.plot(rows["x"], rows["value"], linestyle="", marker=marker, color=colour, **rim)

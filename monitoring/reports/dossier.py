@@ -99,8 +99,8 @@ class Dossier:
 
     def _cited_entries(self) -> set[int]:
         policy, standing = self.subject.policy, self.standing
-        rows = [self.stored, self.snapshot, policy.calibration, *policy.thresholds]
-        rows += [*policy.waivers, *standing.waivers, *self.decided]
+        limits = (policy.calibration, *policy.thresholds, *policy.waivers)
+        rows = (self.stored, self.snapshot, *limits, *standing.waivers, *self.decided)
         return {row.entry for row in rows if row}
 
 

@@ -1,6 +1,6 @@
 """Rows of the record with their links, in the very form that was hashed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -37,7 +37,7 @@ def altered(record: Record, entries: Collection[int]) -> list[int]:
 
 
 def _linked(
-    record: Record, wanted: dict[sa.Table, sa.ColumnElement[bool]]
+    record: Record, wanted: Mapping[sa.Table, sa.ColumnElement[bool]]
 ) -> Iterator[dict[str, Any]]:
     own, before = schema.chain.alias(), schema.chain.alias()
     with record.ledger.database.read() as connection:

@@ -154,7 +154,7 @@ class _Model:
         baseline, frozen = self.record.decisions.baseline(self.name), self.snapshot
         yield facts(
             ("Baseline", f"version {baseline.version}" if baseline else "none yet"),
-            frozen and ("Snapshot", f"{frozen.row_count:,} rows, by {words.signed(frozen)}"),
+            ("Snapshot", frozen and f"{frozen.row_count:,} rows, frozen by {words.signed(frozen)}"),
         )
         if figure := drift_over_versions(self.recent):
             yield figure

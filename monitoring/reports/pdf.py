@@ -4,6 +4,7 @@ import json
 import shutil
 from datetime import datetime
 from importlib.resources import files
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typst
@@ -22,14 +23,13 @@ def to_pdf(document: Document, made: datetime) -> bytes:
     plain = document.to_dict(spell)
     fallbacks = fonts.fallbacks(fonts.printable("".join(characters)))
     template = files(__package__).joinpath("templates", "report.typ").read_bytes()
-    with (
-        TemporaryDirectory() as folder
-    ):  # typst takes whole folders of fonts, and may read its root
+    with TemporaryDirectory() as folder:  # typst takes fonts only by the folder
         for path in (*fonts.FILES, *fallbacks):
             shutil.copy(path, folder)
+        main = Path(folder, "report.typ")
+        main.write_bytes(template)
         return typst.compile(
-            template,
-            root=folder,
+            str(main),
             format="pdf",
             font_paths=[folder],
             ignore_system_fonts=True,

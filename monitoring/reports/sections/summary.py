@@ -213,7 +213,7 @@ def _prediction(d: Dossier) -> Fact | None:
 
 
 def _tally(d: Dossier) -> str:
-    counts = Counter(check.status for check in d.verdict.checks)
+    counts = Counter[str](check.status for check in d.verdict.checks)
     verbs = {"fail": "failed", "error": "not evaluated", "warn": "warned", "pass": "passed"}
     parts = [f"{counts[status]:,} {verb}" for status, verb in verbs.items() if counts[status]]
     if counts["skipped"]:
