@@ -90,6 +90,21 @@ def capped(data: Training, quantile: float) -> tuple[str, ...]:
     return (name,)
 
 
+def shifted(data: Training, spreads: float) -> tuple[str, ...]:
+    """The feature is counted from another zero."""
+    name = data.pick(TOP, is_varied)
+    data.X[name] += spreads * np.ptp(data.X[name].quantile([0.16, 0.84])) / 2
+    return (name,)
+
+
+def coarsened(data: Training) -> tuple[str, ...]:
+    """The feature arrives in three bands, each as its median."""
+    name = data.pick(TOP, is_varied)
+    bands = pd.qcut(data.X[name], 3, labels=False, duplicates="drop")
+    data.X[name] = data.X[name].groupby(bands).transform("median")
+    return (name,)
+
+
 def recoded(data: Training) -> tuple[str, ...]:
     """A code list is off by one, so that each level takes the name of another."""
     name = data.pick(TOP, has_levels)
@@ -165,13 +180,14 @@ def biased_band(data: Training, strength: float) -> tuple[str, ...]:
 
 def biased_corner(data: Training, strength: float) -> tuple[str, ...]:
     """Labels are biased only where two conditions meet."""
-    while True:
+    for _ in range(100):
         first = data.pick(ANY)
         second = data.pick(ANY, lambda column, first=first: column.name != first)
         rows = _tail(data, first, 0.3) & _tail(data, second, 0.3)
         if 0.03 < rows.mean() < 0.2:
             _bias(data, rows, strength)
             return first, second
+    raise UnsuitedError
 
 
 def filtered(data: Training) -> tuple[str, ...]:
@@ -190,6 +206,7 @@ GROSS: dict[str, Fault] = {
     "feature mirrored": mirrored,
     "levels recoded": recoded,
     "columns swapped": swapped,
+    "other zero": partial(shifted, spreads=1.5),
     "label leaked": partial(leaked, share=1.0),
     "leaky target encoder": leaky_encoder,
     "tail strongly biased": partial(biased_tail, share=0.15, strength=0.6),
@@ -201,6 +218,7 @@ SUBTLE: dict[str, Fault] = {
     "misjoined in 30% of rows": partial(misjoined, share=0.3),
     "scale off by a quarter": partial(rescaled, factors=(0.8, 1.25)),
     "capped at the 85th percentile": partial(capped, quantile=0.85),
+    "cut into three bands": coarsened,
     "label leaked in 20% of rows": partial(leaked, share=0.2),
     "tail weakly biased": partial(biased_tail, share=0.15, strength=0.2),
     "group weakly biased": partial(biased_group, strength=0.2),

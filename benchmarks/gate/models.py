@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from xgboost import XGBClassifier, XGBRegressor
@@ -49,20 +51,54 @@ def forest(X: pd.DataFrame, task: str, rng: np.random.Generator) -> Any:
     )
 
 
-def linear(X: pd.DataFrame, task: str, rng: np.random.Generator) -> Any:
+def leafwise(X: pd.DataFrame, task: str, rng: np.random.Generator) -> Any:
+    """LightGBM near its defaults, which overfit these tables and so retrain noisily."""
+    kind = LGBMRegressor if task == "regression" else LGBMClassifier
+    return kind(
+        n_estimators=int(rng.integers(80, 121)),
+        num_leaves=int(rng.integers(26, 37)),
+        colsample_bytree=rng.uniform(0.8, 1.0),
+        random_state=int(rng.integers(2**31)),
+        n_jobs=1,
+        verbose=-1,
+    )
+
+
+def _scaled(X: pd.DataFrame, estimator: Any) -> Any:
     numbers, categories = _columns(X)
-    penalty = 2 ** rng.uniform(-1, 1)
     return make_pipeline(
         make_column_transformer(
             (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
             (OneHotEncoder(handle_unknown="ignore", sparse_output=False), categories),
         ),
-        Ridge(penalty) if task == "regression" else LogisticRegression(C=1 / penalty, max_iter=500),
+        estimator,
     )
+
+
+def linear(X: pd.DataFrame, task: str, rng: np.random.Generator) -> Any:
+    penalty = 2 ** rng.uniform(-1, 1)
+    if task == "regression":
+        return _scaled(X, Ridge(penalty))
+    return _scaled(X, LogisticRegression(C=1 / penalty, max_iter=500))
+
+
+def network(X: pd.DataFrame, task: str, rng: np.random.Generator) -> Any:
+    settings = {
+        "hidden_layer_sizes": (int(rng.integers(28, 37)),),
+        "learning_rate_init": 0.003,
+        "max_iter": int(rng.integers(25, 36)),
+        "random_state": int(rng.integers(2**31)),
+    }
+    if task != "regression":
+        return _scaled(X, MLPClassifier(**settings))
+    regressor = TransformedTargetRegressor(MLPRegressor(**settings), transformer=StandardScaler())
+    return _scaled(X, regressor)
 
 
 FAMILIES: dict[str, Callable[[pd.DataFrame, str, np.random.Generator], Any]] = {
     "boosted": boosted,
+    "leafwise": leafwise,
     "forest": forest,
     "linear": linear,
+    "network": network,
 }

@@ -1,11 +1,13 @@
 """Train the good and the faulty versions of one table and family."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.inspection import permutation_importance
 
 from benchmarks.gate.faults import FAULTS, Training, UnsuitedError
@@ -13,7 +15,7 @@ from benchmarks.gate.models import FAMILIES
 from benchmarks.gate.tables import Table, generator
 
 CALIBRATION_VERSIONS = 6
-HARMLESS_VERSIONS = 12
+HARMLESS_VERSIONS = 18
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ def train(table: Table, family: str, name: str, ranked: Sequence[str] = ()) -> V
     X = table.X.iloc[rows].reset_index(drop=True)
     data = Training(table, rows, X, table.y[rows], ranked, rng)
     blamed = FAULTS[name](data) if name in FAULTS else ()
-    return Version(name, FAMILIES[family](data.X, table.task, rng).fit(data.X, data.y), blamed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = FAMILIES[family](data.X, table.task, rng).fit(data.X, data.y)
+    return Version(name, model, blamed)
 
 
 def versions(table: Table, family: str) -> Iterator[Version]:

@@ -1,5 +1,6 @@
 """Learn from known-good versions what a harmless retrain looks like."""
 
+import hashlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,10 +33,11 @@ def calibrate(profiles: Iterable[Profile]) -> Policy:
         if problem := unlike_outputs(good[0], other):
             raise InputError(f"{problem} Calibrate on versions of one model.")
     # Copies of one model say nothing about retraining.
-    distinct = list({each.predictions.tobytes(): each for each in good}.values())
+    distinct = list({fingerprint(each): each for each in good}.values())
     learned = {
         "origin": good[0].origin | {"columns": {k: v for p in good for k, v in p.columns.items()}},
         "outputs": [good[0].scale, len(good[0].outputs)],
+        "members": sorted(fingerprint(each) for each in distinct),
         "signals": [
             {
                 "key": list(key),
@@ -47,6 +49,22 @@ def calibrate(profiles: Iterable[Profile]) -> Policy:
         ],
     }
     return Policy(calibration=Calibration(good[0].basis, len(distinct), learned))
+
+
+def fingerprint(profile: Profile) -> str:
+    """Equal for versions that predict alike on every row."""
+    return hashlib.sha256(profile.predictions.astype("<f8").tobytes()).hexdigest()
+
+
+def why_unfit(calibration: Calibration, baseline: Profile) -> str | None:
+    """Why a calibration says nothing about retrains of this baseline, if it does not."""
+    if difference := baseline.differs_from(calibration.learned["origin"]):
+        return f"it was learned with different {difference}"
+    if calibration.learned["outputs"] != [baseline.scale, len(baseline.outputs)]:
+        return "it was learned on models with other outputs"
+    if calibration.versions < MIN_VERSIONS:
+        return "its versions all predict alike, so they show no retraining noise"
+    return None
 
 
 def pooled(versions: list[dict[Key, Signal]]) -> dict[Key, Signal]:

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from whydrift.explainers.arrays import Floats
+from whydrift.explainers.arrays import Floats, Ints
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.gate.profiles import Effect, Measures, Profile
-from whydrift.monitoring.gate.signals import Key, Signal, curve_of, lined_up
+from whydrift.monitoring.gate.signals import Key, Signal, curve_of, lined_up, region_labels, steady
 from whydrift.monitoring.gate.words import subject
 
 
@@ -27,6 +27,44 @@ class CurvePair:
     @property
     def change(self) -> Floats:
         return self.new - self.old
+
+    @cached_property
+    def weight(self) -> Floats:
+        return steady(self.grid.weight)
+
+    def size(self, curve: Floats) -> float:
+        """The root mean square of values at the points."""
+        return float(np.sqrt(self.weight @ np.square(curve).sum(axis=1)))
+
+
+@dataclass(frozen=True, eq=False)
+class RegionPair:
+    """The expected and new mean predictions (regions, outputs) of the regions that both have.
+
+    Attributes:
+        members: Each region's two conditions, as positions in the baseline's.
+        owners: The features of those conditions, as positions in ``Contrast.features``.
+        scatter: The variance of outcomes around the baseline's predictions.
+    """
+
+    members: Ints
+    owners: Ints
+    share: Floats
+    scatter: Floats
+    old: Floats
+    new: Floats
+    variance: Floats | None
+
+    @cached_property
+    def single(self) -> Ints:
+        return np.flatnonzero(self.members[:, 0] == self.members[:, 1])
+
+    @cached_property
+    def uneven(self) -> Floats:
+        """The size of each region's change, apart from what all regions have in common."""
+        change = self.new - self.old
+        common = np.median(change, axis=0) if len(change) else 0.0
+        return np.asarray(np.linalg.norm(change - common, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +110,34 @@ class Contrast:
         old, new = (lined_up(signals, key, like) for signals in (self.expected, self.seen))
         return old.values[0], new.values[0], None if old.variance is None else old.variance[0]
 
+    def reliance(self, feature: str) -> tuple[float, float]:
+        """The expected and the new reliance on a feature, in units."""
+        old, new, _ = self.pair("reliance", feature)
+        return float(old[0]) / self.unit, float(new[0]) / self.unit
+
+    def unused(self, feature: str) -> bool:
+        """Whether the candidate ignores a feature altogether, while it responds to others."""
+        new = self.new.reliance.get(feature, np.zeros(1)).mean()
+        return bool(new <= 1e-7 * self.unit < 1e-6 * np.linalg.norm(self.new.spread))
+
+    @cached_property
+    def regions(self) -> RegionPair:
+        """On the whole table, also for the contrast of a segment."""
+        own, key = self.baseline.regions, Key("regions")
+        old, new = (signals[key].at(region_labels(own)) for signals in (self.expected, self.seen))
+        shared = np.isfinite(old.values + new.values).all(axis=1)
+        members = own.members[shared].astype(int)
+        position = {name: at for at, name in enumerate(self.features)}
+        return RegionPair(
+            members,
+            np.array([position[name] for name, _ in own.conditions], dtype=int)[members],
+            own.share[shared],
+            own.variance[shared].sum(axis=1),
+            old.values[shared],
+            new.values[shared],
+            None if old.variance is None else old.variance[shared].sum(axis=1),
+        )
+
     @cached_property
     def curves(self) -> dict[str, CurvePair | None]:
         """None for a feature whose two curves have too little in common to be compared."""
@@ -90,8 +156,8 @@ class Contrast:
         values = [value for value, kept in zip(grid.values, shared, strict=True) if kept]
         return CurvePair(
             replace(grid, values=values, weight=weight),
-            old.values[shared] - weight @ old.values[shared],
-            new.values[shared] - weight @ new.values[shared],
+            old.values[shared] - steady(weight) @ old.values[shared],
+            new.values[shared] - steady(weight) @ new.values[shared],
             None if old.variance is None else old.variance[shared],
             own[1].replicates - own[0].replicates if paired else None,
         )

@@ -1,7 +1,7 @@
 """Checks on how a feature's effect curve changed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ def curve_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Iterator[O
             why = "the versions read it so differently that their curves share no points"
             yield unevaluated("error", "curve_distance", why, feature, contrast.segment)
             continue
-        curve = _Changed(contrast, feature, pair, noise.points(feature))
+        curve = _Changed(contrast, feature, pair, noise.points(feature), noise.curve(feature))
         yield curve.distance(policy.rule("curve_distance", feature))
         for name, check in (
             ("tail_distance", curve.tail),
@@ -54,22 +54,25 @@ def span(grid: Effect, first: int, last: int) -> str:
     if first == last:
         return f"at {start}"
     if first == 0 and last < top:
-        return f"up to {end}"
-    return f"from {start} up" if last == top and first > 0 else f"between {start} and {end}"
+        return f"for values up to {end}"
+    if last == top and first > 0:
+        return f"for values from {start} up"
+    return f"between {start} and {end}"
 
 
 @dataclass(frozen=True, eq=False)
 class _Changed:
-    """One feature's pair of curves. ``noise`` is what retraining explains at each point."""
+    """One feature's pair of curves. Retraining explains ``noise`` at a point, ``usual`` in all."""
 
     contrast: Contrast
     feature: str
     pair: CurvePair
     noise: Floats
+    usual: float
 
     def distance(self, rule: Rule) -> Observation:
-        everywhere = np.ones(len(self.noise), dtype=bool)
-        return self._distance(rule, everywhere, self._most_changed())
+        seen = self._distance(rule, self.pair.weight, self._most_changed())
+        return replace(seen, noise=self.usual)
 
     def tail(self, rule: Rule) -> Observation | None:
         grid = self.pair.grid
@@ -80,7 +83,7 @@ class _Changed:
             reached = np.cumsum(grid.weight[order])
             count = np.searchsorted(reached, TAIL_SHARE * reached[-1]) + 1
             tails.append(np.isin(np.arange(len(self.noise)), order[:count]))
-        seen = [self._distance(rule, tail, tail) for tail in tails]
+        seen = [self._distance(rule, self.pair.weight * tail, tail) for tail in tails]
         return seen[worst(rule, np.array([s.value for s in seen]), [s.noise for s in seen])]
 
     def declared_range(self, rule: Rule) -> Outcome:
@@ -96,7 +99,7 @@ class _Changed:
             status: Any = "skipped" if self.contrast.segment else "error"
             why = "no rows have a number in the declared range"
             return unevaluated(status, rule.check, why, self.feature, self.contrast.segment)
-        return self._distance(rule, inside, inside)
+        return self._distance(rule, grid.weight * inside, inside)
 
     def reversal(self, rule: Rule) -> Observation | None:
         """The largest move between two points that both curves make, in opposite directions."""
@@ -107,24 +110,52 @@ class _Changed:
         sizes = (
             np.where(old * new < 0, np.minimum(np.abs(old), np.abs(new)), 0) / self.contrast.unit
         )
-        noise = np.hypot.outer(self.noise[points], self.noise[points])[..., None]
+        # The curves part by at least twice the size of a reversal.
+        noise = np.hypot.outer(self.noise[points], self.noise[points])[..., None] / 2
         place = np.unravel_index(worst(rule, sizes, noise), sizes.shape)
+        if not sizes[place]:
+            return self._observed(rule, 0.0, "no part of its effect reversed")
         first, last, output = int(points[place[0]]), int(points[place[1]]), int(place[2])
         was, now = ("raise", "lowers") if old[place] > 0 else ("lower", "raises")
         subject = self.contrast.subject(output)
         if grid.kind == "categorical":
-            where = f"at {number(grid.values[last])}, against {number(grid.values[first])}"
+            where = f"at {number(grid.values[last])}"
             share = grid.weight[[first, last]].sum()
-            detail = f"being {where[3:]}, used to {was} {subject}, and now {now} it"
+            one, other = (number(grid.values[at]) for at in (last, first))
+            detail = (
+                f'being "{one}" rather than "{other}" used to {was} {subject}, and now {now} it'
+            )
         else:
-            where, share = span(grid, first, last), grid.weight[first : last + 1].sum()
+            where, share = self._parting(first, last, output)
             detail = f"a higher value used to {was} {subject}, and now {now} it {where}"
-        detail += f" ({amount(old[place])} became {amount(new[place])}; {percent(share)} of rows)"
-        if not sizes[place]:
-            return self._observed(rule, 0.0, "no part of its effect reversed")
+        detail += f" (by {amount(abs(new[place]))}; {percent(share)} of rows)"
+        # A whole curve upside down comes from swapped codes or a reversed scale, not from labels.
+        pair = self.pair
+        flipped = pair.size(pair.old + pair.new) < pair.size(pair.change) / 2
         return self._observed(
-            rule, sizes[place], detail, noise=noise[place[:2]][0], where=where, share=share
+            rule,
+            sizes[place],
+            detail,
+            noise=noise[place[:2]][0],
+            where=where,
+            share=share,
+            cause="broken_feature" if flipped else "changed_effect",
         )
+
+    def _parting(self, first: int, last: int, output: int) -> tuple[str, float]:
+        """Where, between two points, the curves go different ways, and the rows that it affects."""
+        grid, points = self.pair.grid, self._supported()
+        change = self.pair.change[:, output]
+        parted = (change - change[first]) / (change[last] - change[first])
+        start = first + int(np.flatnonzero(parted[first:last] < 0.2)[-1])
+        end = start + int(np.argmax(parted[start : last + 1] > 0.8))
+        before, after = (grid.weight[points[side]].sum() for side in (points < start, points > end))
+        if before > max(after, 0.25) and parted[points[points >= end]].min() > 0.5:
+            share = grid.weight[start + 1 : ordered_points(grid)[-1] + 1].sum()
+            return f"above {number(grid.values[start])}", share
+        if after > max(before, 0.25) and parted[points[points <= start]].max() < 0.5:
+            return f"below {number(grid.values[end])}", grid.weight[:end].sum()
+        return span(grid, first, last), grid.weight[first : last + 1].sum()
 
     def cliff(self, rule: Rule) -> Observation | None:
         """A step that is higher than the baseline's rise there and on either side of it."""
@@ -164,7 +195,7 @@ class _Changed:
     def _most_changed(self) -> Bools:
         """The point that adds most to the distance, with neighbours that moved the same way."""
         change, grid = self.pair.change, self.pair.grid
-        peak = int(np.argmax(grid.weight * np.square(change).sum(axis=1)))
+        peak = int(np.argmax(self.pair.weight * np.square(change).sum(axis=1)))
         chosen = np.arange(len(change)) == peak
         ordered = ordered_points(grid)
         alike = change @ change[peak] >= change[peak] @ change[peak] / 2
@@ -175,10 +206,10 @@ class _Changed:
                 at += step
         return chosen
 
-    def _distance(self, rule: Rule, points: Bools, told: Bools) -> Observation:
-        """The root mean square change over some points, told by the change at others."""
+    def _distance(self, rule: Rule, weight: Floats, told: Bools) -> Observation:
+        """The root mean square change under some weights, told by the change at some points."""
         pair, unit = self.pair, self.contrast.unit
-        weight = pair.grid.weight * points / max(pair.grid.weight[points].sum(), 1e-12)
+        weight = weight / max(weight.sum(), 1e-12)
         value = np.sqrt(weight @ np.square(pair.change).sum(axis=1)) / unit
         error = None
         if pair.replicates is not None:
@@ -200,7 +231,6 @@ class _Changed:
             error=error,
             where=where,
             share=share,
-            blame=value * np.sqrt(pair.grid.weight[points].sum()),
         )
 
     def _observed(self, rule: Rule, value: float, detail: str, **rest: Any) -> Observation:

@@ -18,10 +18,13 @@ CLEAREST = (
     "curve_distance",
     "tail_distance",
     "importance_shift",
+    "prediction_shift",
     "score_drop",
 )
 #: A feature with less than this share of the leading feature's blame is taken as a side effect.
 SIDE_EFFECT = 0.6
+#: More changed features than this are side effects, whatever their blame.
+MOST_CAUSES = 3
 _SEVERITY = {"fail": 0, "error": 1, "warn": 2, "waived": 3}
 
 
@@ -55,26 +58,30 @@ def _causes(breaches: list[Observation]) -> list[list[Observation]]:
             alone.setdefault((breach.rule.check, breach.feature), []).append(breach)
         else:
             by_feature.setdefault(breach.feature, []).append(breach)
-    overall = by_feature.pop(None, [])
-    ranked = sorted(by_feature.values(), key=lambda group: (group[0].status, -_blame(group)))
     causes: list[list[Observation]] = []
-    for group in ranked:
-        if causes and _blame(group) < SIDE_EFFECT * _blame(ranked[0]):
+    for group in sorted(by_feature.values(), key=lambda group: (group[0].status, -_blame(group))):
+        if causes and _follows_from(group, causes):
             causes[0] = causes[0] + group
         else:
             causes.append(group)
-    if overall and causes and causes[0][0].status <= overall[0].status:
-        causes[0] = causes[0] + overall
-    elif overall:
-        causes.append(overall)
     rules = [group for group in alone.values() if group[0].cause == "broken_rule"]
     return [*rules, *causes, *(group for group in alone.values() if group not in rules)]
+
+
+def _follows_from(group: list[Observation], causes: list[list[Observation]]) -> bool:
+    """Whether one feature's breaches are better read as a side effect of the leading cause."""
+    if any(breach.cause == "changed_schema" for breach in group):
+        return False
+    if len(causes) >= MOST_CAUSES or group[0].feature in (None, causes[0][0].partner):
+        return True
+    return _blame(group) < SIDE_EFFECT * _blame(causes[0])
 
 
 def _clarity(breach: Observation) -> tuple[Any, ...]:
     check = breach.rule.check
     rank = CLEAREST.index(check) if check in CLEAREST else len(CLEAREST)
-    return (breach.status, breach.cause != "broken_feature", breach.segment is not None, rank)
+    sound = breach.cause != "broken_feature"
+    return (breach.status, breach.vague, sound, breach.segment is not None, rank)
 
 
 def _blame(group: list[Observation]) -> float:

@@ -29,13 +29,13 @@ def importance_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Itera
         old, new = float(before[0]), float(after[0])
         observed = partial(Observation, feature=feature, segment=contrast.segment)
         lost = new < LOST * old
-        trend = (
-            "hardly uses it any more" if lost else f"relies on it {'more' if new > old else 'less'}"
-        )
+        trend = f"relies on it {'more' if new > old else 'less'}"
+        if lost:
+            trend = "no longer uses it" if contrast.unused(feature) else "hardly uses it any more"
         yield observed(
             rule=policy.rule("importance_shift", feature),
             value=abs(new - old) / contrast.unit,
-            noise=noise.number("reliance", feature),
+            noise=noise.reliance(feature),
             error=_shift_error(contrast, feature),
             detail=(
                 f"the model {trend}: its part in the predictions went from {amount(old)} "
@@ -44,7 +44,6 @@ def importance_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Itera
                 else "the model relies on it as before"
             ),
             cause="broken_feature" if lost else "changed_effect",
-            blame=abs(new - old) / contrast.unit,
         )
         if contrast.segment is None:
             # The others are held as they were, or losing one feature would make the next dominant.

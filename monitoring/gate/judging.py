@@ -26,7 +26,8 @@ class Observation:
         noise: The largest value that retraining or sampling explains.
         error: The standard error of the value over the table's rows or repeats.
         partner: The other feature, where two mark out the rows.
-        blame: How strongly it points at its feature as the cause, in units shared by all checks.
+        blame: How strongly the evidence points at its feature, or at the whole model, as the cause.
+        vague: Whether another check of its feature tells the same change more exactly.
     """
 
     rule: Rule
@@ -41,6 +42,7 @@ class Observation:
     share: float | None = None
     partner: str | None = None
     blame: float = 0.0
+    vague: bool = False
 
     @property
     def limits(self) -> tuple[float | None, float | None]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from whydrift.monitoring.gate.contrast import Contrast
 from whydrift.monitoring.gate.judging import Observation, Outcome, unevaluated
-from whydrift.monitoring.gate.noise import Noise
+from whydrift.monitoring.gate.noise import Noise, lead_over_chance
 from whydrift.monitoring.gate.policy import Policy
-from whydrift.monitoring.gate.profiles import Importance, Profile
+from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.words import number
 
 
@@ -46,11 +46,6 @@ def _kind(dtype: str) -> str:
     return "a time" if name.startswith(("datetime", "timedelta")) else "a category"
 
 
-def lead_over_chance(found: Importance) -> float:
-    """The unit of a loss of score. It stays sizeable for a model that barely beats chance."""
-    return max(found.score - found.chance, 5 * float(found.score_replicates.std()), 1e-12)
-
-
 def score_check(contrast: Contrast, noise: Noise, policy: Policy) -> Outcome:
     before, after = contrast.old.importance, contrast.new.importance
     if before is None or after is None:
@@ -62,7 +57,7 @@ def score_check(contrast: Contrast, noise: Noise, policy: Policy) -> Outcome:
     return Observation(
         rule=policy.rule("score_drop"),
         value=(old - after.score) / lead,
-        noise=0.1 + 3 * error,
+        noise=noise.score(),
         error=error,
         segment=contrast.segment,
         detail=f"the score ({after.metric}) went from {number(old)} to {number(after.score)}",
@@ -77,10 +72,11 @@ def prediction_check(contrast: Contrast, noise: Noise, policy: Policy) -> Observ
     return Observation(
         rule=policy.rule("prediction_shift"),
         value=value,
-        noise=noise.number("level"),
+        noise=noise.level(),
         segment=contrast.segment,
         detail=(
             f"on average, {contrast.subject(output)} went from {number(old[output])} "
             f"to {number(new[output])}"
         ),
+        cause="changed_level",
     )

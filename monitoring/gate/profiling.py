@@ -15,7 +15,7 @@ from whydrift.explainers.errors import InputError
 from whydrift.explainers.importance import Scoring
 from whydrift.explainers.metrics import scorer_for
 from whydrift.explainers.seeding import integers, permutations
-from whydrift.explainers.tables import listing
+from whydrift.monitoring.gate.extras import measure_extras
 from whydrift.monitoring.gate.profiles import Effect, Importance, Measures, Profile
 from whydrift.monitoring.gate.regions import measure_regions
 from whydrift.monitoring.gate.sample import Sample
@@ -23,9 +23,6 @@ from whydrift.monitoring.gate.settings import Settings
 
 #: The bootstrap replicates that a profile keeps: enough for a standard error.
 REPLICATES = 40
-
-#: Optional measures by the name in ``Settings.extras``. Each gives plain data and arrays.
-EXTRAS: dict[str, Callable[[Predictor, Sample, Settings, int], Any]] = {}
 
 
 @dataclass
@@ -70,8 +67,6 @@ def profile(
         What `measure_block` gave for the same arguments. It is not measured again.
     """
     settings = settings or Settings()
-    if unknown := set(settings.extras) - EXTRAS.keys():
-        raise InputError(f"There is no extra measure {listing(sorted(unknown))}. Leave it out.")
     model = as_model(model, settings.scale, settings.positive)
     whole = Sample.read(model, X, y, weights, segments)
     parts = whole.segments()
@@ -105,7 +100,7 @@ def profile(
         small_segments={
             name: len(rows) for name, rows in parts.items() if len(rows) < settings.min_segment_rows
         },
-        extras={name: EXTRAS[name](predictor, sample, settings, seed) for name in settings.extras},
+        extras=measure_extras(predictor, sample, settings, seed),
     )
 
 
@@ -283,13 +278,17 @@ def _effect(curve: Curve) -> Effect:
     )
 
 
-def _row_values(predictor: Predictor, scoring: Scoring | None) -> tuple[Floats, Floats, Floats]:
-    """Each row's prediction, the scatter of its outcome, and its error where that is known."""
+def _row_values(predictor: Predictor, scoring: Scoring | None) -> tuple[Floats, Floats]:
+    """Each row's prediction, and the variance of its outcome; zero if that is unknown."""
     predictions, scale = predictor.predictions, predictor.model.scale
-    error = np.zeros_like(predictions)
-    if scoring and scale != "margin":
-        labels = scoring.labels
-        error[labels.rows] = labels.truth - predictions[labels.rows]
     if scale == "probability":
-        return predictions, predictions * (1 - predictions), error
-    return predictions, np.square(error), error
+        return predictions, predictions * (1 - predictions)
+    scatter = np.zeros_like(predictions)
+    if scale == "margin":
+        # A margin is as uncertain as its probability, divided by the link's slope.
+        scatter += np.minimum(2 + 2 * np.cosh(np.clip(predictions, -5, 5)), 12)
+    elif scoring:
+        squares = np.square(scoring.labels.truth - predictions[scoring.labels.rows])
+        scatter += squares.mean(axis=0)
+        scatter[scoring.labels.rows] = squares
+    return predictions, scatter

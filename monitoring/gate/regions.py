@@ -31,7 +31,6 @@ class Regions:
         share: Each region's share of the rows.
         mean: The mean prediction, (regions, outputs).
         variance: How far outcomes scatter around the predictions there.
-        error: The mean of outcome less prediction; zero where outcomes are unknown.
     """
 
     conditions: list[list[str]]
@@ -39,15 +38,14 @@ class Regions:
     share: Floats
     mean: Floats
     variance: Floats
-    error: Floats
 
 
 def measure_regions(
-    table: pd.DataFrame, ranked: Sequence[str], mean: Floats, variance: Floats, error: Floats
+    table: pd.DataFrame, ranked: Sequence[str], mean: Floats, variance: Floats
 ) -> Regions:
     """Average values (rows, outputs) over the regions of features, the most important first."""
     rows = len(table)
-    values = np.hstack([np.ones((rows, 1)), mean, variance, error])
+    values = np.hstack([np.ones((rows, 1)), mean, variance])
     named: list[list[str]] = []
     sums = [np.empty((0, values.shape[1]))]
     paired, masks = [], []
@@ -70,7 +68,7 @@ def measure_regions(
         members.append(np.array(paired)[np.column_stack([first, second])])
         sums.append(joint[first, second])
     totals = np.vstack(sums)
-    means = np.hsplit(totals[:, 1:] / totals[:, :1], 3)
+    means = np.hsplit(totals[:, 1:] / totals[:, :1], 2)
     return Regions(named, np.vstack(members).astype(float), totals[:, 0] / rows, *means)
 
 

@@ -11,6 +11,14 @@ from whydrift.monitoring.gate.plain import digest_of, fields_of
 # so that an upgrade recomputes the baseline and cannot look like drift.
 METHOD_VERSION = 1
 FORMAT = 1
+EXTRAS = (
+    "grouped_importance",
+    "conditional_importance",
+    "shap",
+    "interactions",
+    "purified",
+    "reasons",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +33,7 @@ class Settings:
         bins: Quantile bins of each curve.
         max_rows: Larger tables are measured on a seeded sample of this many rows.
         min_segment_rows: Smaller segments are listed as skipped.
-        extras: Names of optional measures to take as well.
+        extras: Optional measures to take and compare as well, out of ``EXTRAS``.
     """
 
     metric: str | None = None
@@ -51,7 +59,10 @@ class Settings:
             raise InputError(f"scale must be probability, margin, value or label: {self.scale!r}.")
         if hasattr(self.positive, "item"):  # a numpy label, as taken from classes_
             object.__setattr__(self, "positive", self.positive.item())  # type: ignore[union-attr]
-        object.__setattr__(self, "extras", tuple(sorted(set(self.extras))))
+        extras = {self.extras} if isinstance(self.extras, str) else set(self.extras)
+        if unknown := sorted(extras - set(EXTRAS)):
+            raise InputError(f"There is no extra {unknown[0]!r}. Choose from {', '.join(EXTRAS)}.")
+        object.__setattr__(self, "extras", tuple(sorted(extras)))
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self), "extras": list(self.extras)}

@@ -65,6 +65,12 @@ def curve_of(measures: Measures, feature: str) -> Effect:
     return replace(curves[0], **means)
 
 
+def steady(weight: Floats) -> Floats:
+    """A curve's weights without the points that rest on a handful of rows, such as an outlier."""
+    kept = weight * (weight > min(0.004, 0.1 / max(len(weight), 1)))
+    return np.asarray(kept / max(kept.sum(), 1e-12))
+
+
 def region_labels(regions: Regions) -> list[int]:
     """A number for each region that is the same in every profile of the table."""
     digests = (hashlib.sha256(json.dumps(each).encode()).digest() for each in regions.conditions)
@@ -86,7 +92,8 @@ def signals_of(profile: Profile) -> dict[Key, Signal]:
         for feature in profile.features:
             numbers[Key("reliance", feature, segment)] = measures.reliance[feature].mean()
             curve = curve_of(measures, feature)
-            found[Key("curve", feature, segment)] = Signal(curve.values, curve.effect)
+            centred = curve.effect - steady(curve.weight) @ curve.effect
+            found[Key("curve", feature, segment)] = Signal(curve.values, centred)
         found |= {key: Signal([0], np.atleast_2d(value)) for key, value in numbers.items()}
     return found
 

@@ -12,11 +12,12 @@ from whydrift.monitoring.gate.policy import Policy, Rule
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.signals import curve_of
 from whydrift.monitoring.gate.words import amount, number, percent, subject
+from whydrift.monitoring.snapshots.names import name_key
 
 
 def single_checks(profile: Profile, policy: Policy) -> Iterator[Outcome]:
     for rule in policy.declared("forbidden_feature"):
-        used = rule.feature in profile.features
+        used = name_key(rule.feature) in map(name_key, profile.features)
         detail = (
             f"it is forbidden, and the model {'takes' if used else 'does not take'} it as input"
         )

@@ -31,3 +31,12 @@ def subject(task: str, scale: str, outputs: Sequence[str], output: int) -> str:
     if task == "regression":
         return "the prediction" if len(outputs) == 1 else f"the prediction of {outputs[output]}"
     return f"the {scale} of class {outputs[output]}"
+
+
+def before_and_after(old: float, new: float) -> str:
+    """Such as "from 0.081 to 0.27", with enough digits to show the difference."""
+    gap = abs(new - old)
+    if not gap or not math.isfinite(gap):
+        return f"from {number(old)} to {number(new)}"
+    places = max(0, 1 - math.floor(math.log10(gap)))
+    return f"from {old:,.{places}f} to {new:,.{places}f}"
