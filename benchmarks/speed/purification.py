@@ -14,7 +14,7 @@ from interpret.utils import purify as purify_table
 from benchmarks.speed.harness import Case
 from benchmarks.speed.tables import Job, Tables
 from whydrift.explainers import purify
-from whydrift.explainers.purification.grids import cell_of_rows
+from whydrift.explainers.purification.grids import count_rows
 
 #: (table, family, rows, trees, depth)
 SETTINGS = [
@@ -26,8 +26,6 @@ SETTINGS = [
     ("electricity", "hist", 10_000, 100, 4),
     ("census", "xgboost", 100_000, 300, 2),
 ]
-#: Below this many seconds a call counts as fast enough, whatever the peer takes.
-QUICK_ENOUGH = 0.1
 
 
 def cases(tables: Tables) -> Iterator[Case]:
@@ -49,8 +47,8 @@ def _case(setting: str, model: Any, job: Job) -> Case:
         key, grid = term.table.key, term.table.grid
         scores = term.stored.on(grid)[..., 0]
         if scores.any():
-            counts = np.bincount(cell_of_rows(key, grid, term.source.states), None, scores.size)
-            handed[term.features] = np.array(scores), counts.reshape(scores.shape).astype(float)
+            counts = count_rows(key, grid, term.source.states)
+            handed[term.features] = np.array(scores), counts.reshape(scores.shape)
     return Case(
         "Purification",
         setting,
@@ -63,9 +61,21 @@ def _case(setting: str, model: Any, job: Job) -> Case:
 
 
 def _agree(ours: Any, theirs: Any, handed: Any) -> None:
-    """Terms of the highest order receive nothing, so they can be compared one by one."""
-    highest = max(map(len, theirs))
+    """Terms of the highest order receive nothing, so they can be compared one by one.
+
+    interpret now and then stops before a table is pure. Ours must be pure all the same.
+    """
+    size, highest = np.sqrt(ours.variance[0]), max(map(len, theirs))
+    compared = []
     for features in (features for features in theirs if len(features) == highest):
-        gap = ours.interactions[features].table.values[..., 0] - theirs[features]
-        gap = np.sqrt(np.average(gap**2, weights=handed[features][1]))
-        assert gap < 1e-6 * np.sqrt(ours.variance[0]), (features, gap)
+        pure, counts = ours.interactions[features].table.values[..., 0], handed[features][1]
+        assert _largest_slice_mean(pure, counts) < 1e-9 * size, features
+        compared.append(_largest_slice_mean(theirs[features], counts) < 1e-11 * size)
+        if compared[-1]:
+            assert np.abs(pure - theirs[features])[counts > 0].max() < 1e-7 * size, features
+    assert any(compared), "no table could be compared"
+
+
+def _largest_slice_mean(table: np.ndarray, counts: np.ndarray) -> float:
+    sums = ((table * counts).sum(k) / np.maximum(counts.sum(k), 1) for k in range(table.ndim))
+    return max(np.abs(means).max() for means in sums)

@@ -37,10 +37,10 @@ def _case(job: Job, count: int) -> Case:
     # PyALE takes numbers without gaps. Its centring differs from ours where there is a spike.
     numbers = job.X.select_dtypes("number").dropna(axis=1)
     commonest = numbers.apply(lambda column: column.value_counts(normalize=True).max())
-    pairs = list(combinations(commonest.nsmallest(4).index, 2))[:count]
+    pairs = list(combinations(commonest[commonest < 1 / BINS].nsmallest(4).index, 2))[:count]
     model = SimpleNamespace(predict=job.predict)
     return Case(
-        f"2D ALE, {count} pair{'s' * (count > 1)}",
+        f"2D ALE, {len(pairs)} pair{'s' * (len(pairs) > 1)}",
         job.setting,
         "PyALE",
         lambda: ale_2d(job.model, job.X, pairs, bins=BINS),
@@ -51,11 +51,12 @@ def _case(job: Job, count: int) -> Case:
 
 
 def _agree(ours: Any, theirs: Any, job: Job) -> None:
-    """PyALE's quantiles are now and then one row off, which moves the surface a little."""
+    """Equal to rounding, unless PyALE's quantiles are a row off, or a cell is empty: among
+    equally near cells it borrows from any one, and we from all."""
     size = job.predict(job.X).std()
     for surface, grid in zip(ours.surfaces.values(), theirs, strict=True):
         effect, other = surface.effect[..., 0], grid.to_numpy()
         gap = np.sqrt((surface.weight * (effect - other) ** 2).sum())
         edges = zip(surface.values, grid.axes, strict=True)
-        same_grid = all(np.array_equal(*pair) for pair in edges)
-        assert gap <= 1e-5 * size + (0 if same_grid else 0.25 * surface.rms), (gap, surface.rms)
+        exact = all(np.array_equal(*pair) for pair in edges) and not surface.empty.any()
+        assert gap <= 1e-5 * size + (0 if exact else 0.25 * surface.rms), (gap, surface.rms)

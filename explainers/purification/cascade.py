@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..parallel import kernel
-from .grids import Grid, Key, Table, cell_of_rows, faces_of, shape_of
+from .grids import Grid, Key, Table, count_rows, faces_of, shape_of
 from .pooling import is_too_fine, take_out_pooled
 from .solving import take_out_faces
 from .source import Source
@@ -40,7 +40,7 @@ def cascade(
     receive(stored)
     for key, grid in grids.items():
         table, flat = Table(key, grid, values[key]), values[key].reshape(-1, outputs)
-        counts = _count(cell_of_rows(key, grid, states), len(flat))
+        counts = count_rows(key, grid, states)
         pooled = pool and weights == "empirical" and is_too_fine(shape_of(grid), states.shape[1])
         if pooled:
             receive(take_out_pooled(table, counts))
@@ -70,14 +70,6 @@ def _weigh(weights: Weights, counts: Floats, grid: Grid) -> Floats:
     # Every state counts the same, however the terms happen to group them into cells.
     sizes = (np.bincount(cells.of_state).astype(np.float64) for cells in grid)
     return np.ravel(reduce(np.multiply.outer, sizes))
-
-
-@kernel
-def _count(cells: Ints, size: int) -> Floats:
-    counts = np.zeros(size)
-    for cell in cells:
-        counts[np.uint32(cell)] += 1
-    return counts
 
 
 @kernel

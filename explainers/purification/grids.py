@@ -49,6 +49,16 @@ def cell_of_rows(key: Key, grid: Grid, states: Ints) -> Ints:
     return index
 
 
+def count_rows(key: Key, grid: Grid, states: Ints) -> Floats:
+    """The rows in each cell of the flattened grid."""
+    size = prod(shape_of(grid))
+    if len(key) > 3:
+        return np.bincount(cell_of_rows(key, grid, states), minlength=size).astype(np.float64)
+    # The usual case takes one pass, in which absent sides have no stride.
+    (a, b, c), sides = (key * 3)[:3], [cells.of_state for cells in (grid * 3)[:3]]
+    return _count(states[a], states[b], states[c], *sides, *(*shape_of(grid), 0, 0)[1:3], size)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A function of a few features. ``values`` has the grid's shape, and then the outputs."""
@@ -62,7 +72,7 @@ class Table:
         values = self.values
         for axis, (own, finer) in enumerate(zip(self.grid, grid, strict=True)):
             if len(own.first) < len(finer.first):
-                values = values.take(own.of_state.take(finer.first), axis)
+                values = values.take(own.of_state[finer.first], axis)
         return values
 
     def at(self, states: Ints) -> Floats:
@@ -127,3 +137,18 @@ def _join(one: Ints, other: Ints) -> tuple[Ints, Ints]:
 def _extend(index: Ints, size: int, cell_of_state: Ints, states: Ints) -> None:
     for row in range(len(index)):
         index[row] = index[row] * size + cell_of_state[np.uint32(states[row])]
+
+
+@kernel
+def _count(
+    a: Ints, b: Ints, c: Ints, of_a: Ints, of_b: Ints, of_c: Ints, b_cells: int, c_cells: int,
+    size: int,
+) -> Floats:  # fmt: skip
+    inner = max(c_cells, 1)
+    at_a, at_b = of_a * (max(b_cells, 1) * inner), of_b * (min(b_cells, 1) * inner)
+    at_c = of_c * min(c_cells, 1)
+    counts = np.zeros(size, np.int32)
+    for row in range(len(a)):
+        cell = at_a[np.uint32(a[row])] + at_b[np.uint32(b[row])] + at_c[np.uint32(c[row])]
+        counts[np.uint64(cell)] += 1
+    return counts.astype(np.float64)

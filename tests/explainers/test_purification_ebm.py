@@ -39,7 +39,9 @@ def test_a_pair_agrees_with_interprets_own_purification():
     model = ExplainableBoostingRegressor(**QUICK, interactions=[(0, 5)]).fit(X, targets["value"])
     ours = purify(model, X).interactions["income", "region"].on_rows()[:, 0]
     raw = model.eval_terms(X)[:, -1]
-    model.term_scores_[-1] = interpret_purify(model.term_scores_[-1], model.bin_weights_[-1])[0]
+    model.term_scores_[-1] = interpret_purify(
+        model.term_scores_[-1], model.bin_weights_[-1], 0, False
+    )[0]
     assert np.abs(ours - raw).max() > 0.01
     np.testing.assert_allclose(ours, model.eval_terms(X)[:, -1], atol=1e-9)
 
