@@ -44,8 +44,10 @@ def _case(job: Job, rows: int, hidden: bool) -> Case:
             frame[name] = pd.Categorical.from_codes(frame[name].astype(int), dtype=dtype)
         return job.model.predict_proba(frame)
 
-    def theirs() -> np.ndarray:
+    def theirs(observed: bool = False) -> np.ndarray:
         explainer = LimeTabularExplainer(coded, categorical_features=categorical, random_state=0)
+        if observed:
+            _draw_observed_values(explainer.discretizer, coded)
         weights = np.zeros((rows, coded.shape[1], len(labels)))
         for row in range(rows):
             found = explainer.explain_instance(coded[row], predict, labels).local_exp
@@ -54,6 +56,10 @@ def _case(job: Job, rows: int, hidden: bool) -> Case:
                     weights[row, feature, output] = weight
         return weights
 
+    def alike(ours: Any, _: np.ndarray) -> None:
+        correlation = np.corrcoef(ours.weights.ravel(), theirs(observed=True).ravel())[0, 1]
+        assert correlation > 0.9, correlation
+
     model = job.model.predict_proba if hidden else job.model
     return Case(
         "LIME, black box" if hidden else "LIME",
@@ -61,12 +67,24 @@ def _case(job: Job, rows: int, hidden: bool) -> Case:
         "lime",
         lambda: lime(model, job.X, range(rows)),
         theirs,
-        _alike,
+        alike,
         2,
     )
 
 
-def _alike(ours: Any, theirs: np.ndarray) -> None:
-    """Within a bin we draw observed values and lime a normal curve, so weights differ a little."""
-    correlation = np.corrcoef(ours.weights.ravel(), theirs.ravel())[0, 1]
-    assert correlation > 0.8, correlation
+def _draw_observed_values(discretizer: Any, table: np.ndarray) -> None:
+    """For the check alone, make lime fill a bin as we do.
+
+    Its own normal curves give whole-number columns values that never occur, such as 0.99999 or,
+    in a bin with one value, 0. Trees answer those differently.
+    """
+    bins, rng = discretizer.discretize(table), np.random.default_rng(0)
+
+    def values(feature: int, drawn: np.ndarray) -> np.ndarray:
+        filled = np.empty(len(drawn))
+        for each in np.unique(drawn):
+            pool = table[bins[:, feature] == each, feature]
+            filled[drawn == each] = rng.choice(pool, (drawn == each).sum())
+        return filled
+
+    discretizer.get_undiscretize_values = values

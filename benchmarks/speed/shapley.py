@@ -23,7 +23,7 @@ TREES = [
     ("california", "xgboost", 10_000, 300, 3),
     ("census", "xgboost", 10_000, 10, 10),
     ("electricity", "lightgbm", 10_000, 50, None),
-    ("electricity", "forest", 10_000, 2, 12),
+    ("california", "forest", 10_000, 2, 12),
     ("census", "xgboost", 200, 100, 6),
 ]
 #: woodelf reads no category splits or several classes, so these are path-dependent only.
@@ -59,10 +59,13 @@ def cases(tables: Tables) -> Iterator[Case]:
 
 
 def _bare(job: Job) -> tuple[Any, pd.DataFrame]:
-    """The peers take no pipeline, so both sides get its last step. They compare in float32."""
+    """The peers take no pipeline, so both sides get its last step.
+
+    Values are moved off the thresholds, since woodelf sends a forest's ties the wrong way.
+    """
     if not isinstance(job.model, Pipeline):
         return job.model, job.X
-    return job.model[-1], pd.DataFrame(job.model[:-1].transform(job.X).astype(np.float32))
+    return job.model[-1], pd.DataFrame(1.0001 * job.model[:-1].transform(job.X), dtype=np.float32)
 
 
 def _woodelf(model: Any, X: pd.DataFrame, background: pd.DataFrame | None) -> np.ndarray:

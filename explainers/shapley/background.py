@@ -31,7 +31,9 @@ def row_positions(rows: Any, count: int) -> Ints:
     return (positions.astype(np.int64) % count).astype(np.int32)
 
 
-def with_background(model: Model, frame: pd.DataFrame, background: Any) -> pd.DataFrame:
+def with_background(
+    model: Model, frame: pd.DataFrame, background: Any, by_name: bool
+) -> pd.DataFrame:
     """The prepared rows, followed by the background's, with the same columns and categories."""
     names = column_names(frame)
     if isinstance(background, pd.Series):
@@ -39,7 +41,10 @@ def with_background(model: Model, frame: pd.DataFrame, background: Any) -> pd.Da
     elif isinstance(background, np.ndarray | list | tuple):
         background = np.atleast_2d(background)
     try:
-        other = model.prepare(take_columns(as_frame(background, names), names))
+        other = as_frame(background, names, model.adapter.absent)
+        if not by_name and other.shape[1] == len(names):
+            other = other.set_axis(frame.columns, axis=1)
+        other = model.prepare(take_columns(other, names))
     except InputError as error:
         raise InputError(f"The background cannot be used. {error}") from error
     columns = [_joined(frame.iloc[:, j], other.iloc[:, j]) for j in range(len(names))]

@@ -9,7 +9,7 @@ see one row of each class.
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..parallel import kernel, parallel_map
+from ..parallel import borrowing, kernel, parallel_map
 from ..predictors.base import MEMORY_BUDGET
 from ..trees.states import CHILD, FEATURE, StateTrees
 from .games import ordering_shares
@@ -38,14 +38,16 @@ def interventional_values(
     sizes = np.bitwise_count(np.arange(max(8, 1 << tabled), dtype=np.uint32))
     twig_bits, levels = max(4, len(used).bit_length()), int(paths.depth.max())
 
-    def lot_values(lot: Ints) -> Floats:
-        part = np.zeros((len(states), width, len(rows)))
+    def add(lot: Ints, values: Floats, output: int) -> Floats:
         _add_values(
             trees.starts[lot], trees.splits, trees.members, leaves, paths.parent, paths.features,
             paths.slot, paths.splits_below, levels, twig_bits, orderings, sizes, states, weights,
-            part,
+            values, output,
         )  # fmt: skip
-        return part
+        return values
+
+    def apart(lot: Ints) -> Floats:
+        return add(lot, np.zeros((len(states), width, len(rows))), 0)
 
     outputs = trees.form.outputs
     values = np.zeros((len(states), len(trees.form.intercept), len(rows)))
@@ -58,7 +60,10 @@ def interventional_values(
     at_once = max(1, MEMORY_BUDGET // (16 * len(states) * width * len(used)))
     for start in range(0, len(lots), at_once):
         wave = lots[start : start + at_once]
-        for lot, part in zip(wave, parallel_map(lot_values, wave), strict=True):
+        if at_once == 1:  # There is no room for a second copy of the values.
+            add(wave[0], values, int(outputs[wave[0][0]]))
+            continue
+        for lot, part in zip(wave, parallel_map(apart, wave), strict=True):
             values[:, outputs[lot[0]] : outputs[lot[0]] + width] += part
     return values
 
@@ -77,10 +82,10 @@ def interventional_steps(lengths: Ints, width: int, rows: int, background: int) 
 def _add_values(
     roots: Ints, splits: Ints, members: Array, leaves: Floats, parent: Ints, lengths: Ints,
     slot: Ints, splits_below: Ints, levels: int, twig_bits: int, orderings: Floats, sizes: Array,
-    states: Ints, weights: Floats, values: Floats,
+    states: Ints, weights: Floats, values: Floats, output: int,
 ) -> None:  # fmt: skip
-    """Add some trees' values for the leading rows of ``states``."""
-    (features, width, asked), rows = values.shape, len(weights)
+    """Add some trees' values for the leading rows of ``states``, from one output on."""
+    (features, rows), width, asked = states.shape, leaves.shape[1], values.shape[2]
     most_tests = levels + twig_bits + 1
     branches, bits = np.empty(most_tests, np.int32), np.empty(most_tests, np.int32)
     patterns = np.empty((most_tests // WORD + 1, rows), np.uint32)
@@ -88,11 +93,13 @@ def _add_values(
     classes, firsts = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
     leaf_classes, leaf_firsts = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
     twig_weights, leaf_weights = np.empty(rows), np.empty(rows)
-    twig_states, twig_values = np.empty(states.shape, np.int32), np.empty(values.shape)
+    twig_states = np.empty(states.shape, np.int32)
+    twig_values = np.empty((min(features, most_tests), width, asked))
     room, shares = np.empty((2, len(sizes))), np.empty((len(orderings), asked))
     pending, twig = np.empty(levels + 2, np.int32), np.empty(2 * twig_bits + 3, np.int32)
     touched, touched_by = np.empty(most_tests, np.int32), np.full(features, -1, np.int32)
-    slot_feature = np.empty(len(orderings), np.int32)
+    # A feature's line in ``twig_values``, and the line of each feature on a leaf's path.
+    line_of, slot_line = np.empty(features, np.int32), np.empty(len(orderings), np.int32)
 
     for root in roots:
         pending[0], waiting = root, np.int64(splits_below[root] > 0)
@@ -125,17 +132,21 @@ def _add_values(
             for test in range(tests):
                 feature = splits[parent[branches[test]], FEATURE]
                 if touched_by[feature] != top:
-                    touched_by[feature], touched[involved] = top, feature
-                    involved += 1
+                    touched_by[feature], touched[involved], line_of[feature] = (
+                        top,
+                        feature,
+                        involved,
+                    )
                     for c in range(count):
                         twig_states[feature, c] = states[feature, firsts[c]]
                     for k in range(width):
                         for c in range(leading):
-                            twig_values[feature, k, c] = 0
+                            twig_values[involved, k, c] = 0
+                    involved += 1
 
             for n in range(nodes):
                 leaf = twig[n]
-                if splits_below[leaf] or _is_zero(leaves, leaf):
+                if splits_below[leaf] or _all_zero(leaves, twig, n, n + 1, 0, width):
                     continue
                 tests = _list_path(leaf, parent, slot, branches, bits)
                 length = np.int64(lengths[leaf])
@@ -159,23 +170,23 @@ def _add_values(
                         shares,
                     )  # fmt: skip
                 for test in range(tests):
-                    slot_feature[bits[test]] = splits[parent[branches[test]], FEATURE]
+                    slot_line[bits[test]] = line_of[splits[parent[branches[test]], FEATURE]]
                 for k in range(width):
                     value = leaves[leaf, k]
                     for j in range(length if value else 0):
-                        feature = slot_feature[j]
+                        line = slot_line[j]
                         for c in range(leading):
-                            twig_values[feature, k, c] += value * shares[j, leaf_classes[c]]
+                            twig_values[line, k, c] += value * shares[j, leaf_classes[c]]
 
             for k in range(width):
-                if not _all_zero(leaves, twig, nodes, k):
+                if not _all_zero(leaves, twig, 0, nodes, k, k + 1):
                     for j in range(involved):
                         feature = touched[j]
                         for i in range(asked):
-                            values[feature, k, i] += twig_values[feature, k, classes[i]]
+                            values[feature, output + k, i] += twig_values[j, k, classes[i]]
 
 
-@kernel
+@borrowing
 def _list_path(node: int, parent: Ints, slot: Ints, branches: Ints, bits: Ints) -> int:
     """List the branches from a node up to the root, each with its feature's bit."""
     count = 0
@@ -185,14 +196,11 @@ def _list_path(node: int, parent: Ints, slot: Ints, branches: Ints, bits: Ints) 
     return count
 
 
-@kernel
-def _is_zero(leaves: Floats, leaf: int) -> bool:
-    return not leaves[leaf].any()
-
-
-@kernel
-def _all_zero(leaves: Floats, twig: Ints, nodes: int, output: int) -> bool:
+@borrowing
+def _all_zero(leaves: Floats, twig: Ints, start: int, stop: int, low: int, high: int) -> bool:
+    """Whether a range of a twig's nodes adds nothing to a range of outputs, as pure leaves do."""
     total = 0.0
-    for n in range(nodes):
-        total += abs(leaves[twig[n], output])
+    for n in range(start, stop):
+        for k in range(low, high):
+            total += abs(leaves[twig[n], k])
     return total == 0

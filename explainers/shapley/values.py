@@ -133,7 +133,8 @@ def _bound(
         frame = model.prepare(X)
         count = len(frame)
         if background is not X:
-            frame = with_background(model, frame, background)
+            by_name = model.features is not None or hasattr(X, "columns")
+            frame = with_background(model, frame, background, by_name)
         predictor = bind(model, frame)
         reference = np.arange(0 if background is X else count, len(frame))
     return predictor, row_positions(rows, count), reference.astype(np.int32)

@@ -14,7 +14,7 @@ from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..models.adapter import Scale
 from ..parallel import parallel_map
-from ..predictors import bind
+from ..predictors import Predictor, bind
 from ..predictors.base import BATCH_CELLS
 from ..seeding import integers
 from ..shapley.background import row_positions
@@ -29,6 +29,8 @@ WIDTH_PER_FEATURE = 0.75 * np.sqrt(2)
 #: Neighbours are resampled in so many blocks, so many times, to mimic other seeds.
 BLOCKS = RESAMPLES = 32
 LEAST_SAMPLES, MOST_SAMPLES = 100, 1_000_000
+#: The model predicts this many rows in less time than it takes to read and check a fast path.
+FEW_SAMPLES = 10_000
 #: Below this total weight of the neighbours, the ridge penalty would decide the fit.
 LEAST_WEIGHT = 10
 #: Limits on features plus outputs, on samples times that, and on the multiplications of a call.
@@ -72,7 +74,8 @@ def lime(
     top = require_count("top", top, 1, MOST_COLUMNS)
     if kernel_width is not None and not (isinstance(kernel_width, Real) and kernel_width > 0):
         raise InputError(f"kernel_width must be a number above zero, not {kernel_width!r}.")
-    predictor = bind(model, X, scale=scale, positive=positive)
+    fast = isinstance(model, Predictor) or samples > FEW_SAMPLES
+    predictor = bind(model, X, scale=scale, positive=positive, fast=fast)
     positions = row_positions(rows, len(predictor.frame))
     order, count = name_order(predictor), len(predictor.frame)
     _require_finishing(len(positions), samples, len(order) + len(predictor.model.outputs))

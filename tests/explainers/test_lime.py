@@ -7,7 +7,7 @@ from lime.lime_tabular import LimeTabularExplainer
 from sklearn.linear_model import Ridge
 
 from tests.support.models import fitted, mixed_table
-from whydrift.explainers import InputError, lime
+from whydrift.explainers import InputError, bind, lime
 from whydrift.explainers.surrogate.bins import bins_of
 from whydrift.explainers.surrogate.fitting import fit_sparse, products, proximity
 
@@ -55,28 +55,31 @@ def test_a_weight_is_the_gain_from_the_row_s_bin_in_an_additive_model():
 
 
 def test_agrees_with_the_lime_package():
-    X = table(12)
-    # Within a bin, the package draws from a normal curve. A model of bins alone is blind to that.
+    X = table(12).to_numpy()
     edges = np.percentile(X, [25, 50, 75], axis=0)
 
     def model(rows):
-        return curved(
-            pd.DataFrame((np.asarray(rows)[:, None] > edges).sum(axis=1) - 1.5, columns=X.columns)
-        ).to_numpy()
+        # Within a bin, the package draws from a normal curve. A model of bins is blind to that.
+        alike = (np.asarray(rows)[:, None] > edges).sum(axis=1) == (X[0] > edges).sum(axis=0)
+        return alike @ np.linspace(-1, 0.98, 12) + 4 * alike[:, 0] * alike[:, 1]
 
-    ours = lime(model, X, [0, 1], samples=20_000)
-    explainer = LimeTabularExplainer(X.to_numpy(), mode="regression", random_state=0)
-    for row in (0, 1):
-        theirs = explainer.explain_instance(X.to_numpy()[row], model, num_samples=20_000)
-        weights = np.zeros(12)
-        for feature, weight in theirs.local_exp[1]:
-            weights[feature] = weight
-        assert ours.selected[row].sum() == 10
-        noise = np.sqrt(2) * ours.std[row].max()  # Each side draws its own neighbours.
-        assert noise < 0.05 * np.abs(weights).max()
-        np.testing.assert_allclose(ours.weights[row, :, 0], weights, atol=3 * noise)
-        assert ours.r2[row, 0] == pytest.approx(theirs.score, abs=0.02)
-        assert ours.local_predictions[row, 0] == pytest.approx(theirs.local_pred[0], abs=0.3)
+    ours = lime(model, X, [0], samples=30_000)
+    explainer = LimeTabularExplainer(X, mode="regression", random_state=0)
+    theirs = explainer.explain_instance(X[0], model, num_samples=30_000)
+    weights = np.zeros(12)
+    for feature, weight in theirs.local_exp[1]:
+        weights[feature] = weight
+    np.testing.assert_array_equal(ours.selected[0, :, 0], weights != 0)
+    # Each side draws its own neighbours, which moves a weight by about 0.015.
+    np.testing.assert_allclose(ours.weights[0, :, 0], weights, atol=0.06)
+    assert ours.r2[0, 0] == pytest.approx(theirs.score, abs=0.02)
+    assert ours.local_predictions[0, 0] == pytest.approx(theirs.local_pred[0], abs=0.15)
+
+
+def test_the_default_kernel_is_the_lime_package_s():
+    X, distances = table(12), np.arange(13.0) ** 0.5
+    ours = proximity(distances**2, lime(curved, X, [0]).kernel_width)
+    np.testing.assert_allclose(ours, LimeTabularExplainer(X.to_numpy()).base.kernel_fn(distances))
 
 
 def test_the_spread_over_resamples_is_the_spread_over_seeds():
@@ -151,7 +154,8 @@ def test_bins_in_words(values, conditions):
 @pytest.mark.parametrize("name", ["xgboost classes", "pipeline forest", "pipeline logistic"])
 def test_fast_paths_give_the_black_box_s_weights(name):
     model, X, _ = fitted(name)
-    fast = lime(model, X, [0, 1], samples=500)
+    predictor = bind(model, X)
+    fast = lime(predictor, predictor.frame, [0, 1], samples=500)
     plain = lime(getattr(model, "predict_proba", model.predict), X, [0, 1], samples=500)
     assert fast.path != plain.path
     assert fast.outputs == plain.outputs

@@ -105,6 +105,12 @@ def test_a_background_may_hold_means_and_levels_that_the_rows_lack():
     assert result.values.item() == -3
 
 
+def test_rows_without_names_meet_their_background_by_position():
+    background = pd.DataFrame({"b": [1.0], "a": [5.0]})
+    result = shap_values(lambda rows: rows.sum(axis=1), np.zeros((1, 2)), background)
+    assert result.values.ravel().tolist() == [-1, -5]
+
+
 def test_rows_are_positions_whatever_the_index(classes):
     model, X = classes
     whole = shap_values(model, X)

@@ -6,13 +6,14 @@ import shap
 import xgboost as xgb
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from tests.support import shapley as oracle
 from tests.support.models import ZOO, fitted
 from whydrift.explainers import InputError, ModelError, as_model, shap_values
-from whydrift.explainers.shapley import additive
+from whydrift.explainers.shapley import additive, interventional
 
 TREE_MODELS = [name for name, entry in ZOO.items() if entry[3].endswith("trees")]
 
@@ -113,19 +114,19 @@ def test_paths_of_over_a_hundred_features_stay_exact():
         np.testing.assert_allclose(result.values.sum(axis=(1, 2)), y - y.mean(), atol=1e-9)
 
     # Any two of these rows differ in few features, so the definition is within reach.
-    sparse = (np.random.default_rng(0).random((12, 150)) < 0.02).astype(float)
+    few = (np.random.default_rng(0).random((12, 150)) < 0.02).astype(float)
     expected = np.zeros(150)
-    for other in sparse[1:]:
-        differing = np.flatnonzero(sparse[0] != other)
+    for other in few[1:]:
+        differing = np.flatnonzero(few[0] != other)
 
         def predict(part, other=other, differing=differing):
             whole = np.tile(other, (len(part), 1))
             whole[:, differing] = part
             return tree.predict(whole)
 
-        pair = (pd.DataFrame(row[None, differing]) for row in (sparse[0], other))
-        expected[differing] += oracle.interventional(predict, *pair)[0, :, 0] / len(sparse)
-    np.testing.assert_allclose(shap_values(tree, sparse).values[0, :, 0], expected, atol=1e-10)
+        pair = (pd.DataFrame(row[None, differing]) for row in (few[0], other))
+        expected[differing] += oracle.interventional(predict, *pair)[0, :, 0] / len(few)
+    np.testing.assert_allclose(shap_values(tree, few).values[0, :, 0], expected, atol=1e-10)
 
 
 def test_the_scale_is_the_one_on_which_leaves_add_up():
@@ -177,6 +178,22 @@ def test_threads_columns_and_index_change_nothing(method, monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         results.append(shap_values(model, table, method=method).values)
     np.testing.assert_array_equal(*results)
+
+
+def test_values_too_large_to_copy_are_added_in_place(monkeypatch):
+    model, X, _ = fitted("lightgbm classes")
+    usual = shap_values(model, X).values
+    monkeypatch.setattr(interventional, "MEMORY_BUDGET", 1)
+    np.testing.assert_allclose(shap_values(model, X).values, usual, atol=1e-12)
+
+
+def test_a_sparse_background_s_gaps_are_missing_to_xgboost():
+    X, y = noisy_table(200, 4)
+    stored = sparse.csr_matrix(X.where(X > -0.3, 0))
+    model = xgb.XGBRegressor(n_estimators=5).fit(stored, y)
+    result = shap_values(model, stored[:3], stored)
+    assert result.base_values == pytest.approx(model.predict(stored).mean(), abs=1e-5)
+    np.testing.assert_allclose(result.predictions[:, 0], model.predict(stored[:3]), atol=1e-5)
 
 
 def test_a_model_without_splits_gives_zeros():
