@@ -64,7 +64,7 @@ def fix_scoring(
     weights = None if roles.weight is None else frame[roles.weight]
     labels = read_labels(model, predictions, y, weights)
     metric = metric or default_metric(labels)
-    scorer_for(metric, labels, model.scale)(predictions[None])
+    scorer_for(metric, labels, model.scale)(predictions[None, labels.rows])
 
     if model.task != "binary" or model.classes is None:
         return metric, None

@@ -149,8 +149,14 @@ def test_an_expectation_that_cannot_be_evaluated_never_passes():
     assert "could not be evaluated" in validate(TABLE, suite).broken[0]
 
 
-def test_rows_without_a_label_are_kept_and_counted():
-    frozen = freeze(TABLE.assign(outcome=TABLE["outcome"].mask(TABLE.index < 7)))
+@pytest.mark.parametrize("metric", ["roc_auc", "accuracy", "neg_log_loss", "r2"])
+def test_rows_without_a_label_are_kept_and_counted(metric):
+    table, model = TABLE, MODEL
+    if metric == "r2":
+        table = TABLE.assign(outcome=TABLE["age"] / 3)
+        model = as_model(LinearRegression().fit(table[["age"]], table["outcome"]))
+    table = table.assign(outcome=table["outcome"].mask(table.index < 7))
+    frozen = freeze_table(table, [model], ROLES, metric=metric)
     assert (frozen.snapshot.rows, frozen.details()["unlabelled"]) == (300, 7)
 
 
