@@ -7,7 +7,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from datetime import datetime
@@ -59,6 +59,12 @@ def aligned(values: Sequence[float | None], digits: int = 3) -> list[str | None]
     largest = max((abs(value) for value in known if value), default=0.1)
     places = min(max(digits - 1 - math.floor(math.log10(largest)), 0), 10)
     return [None if v is None else f"{round(v, places) + 0.0:,.{places}f}" for v in known]
+
+
+def aligned_alike(columns: Mapping[str, Sequence[float | None]]) -> dict[str, list[str | None]]:
+    """Columns that are read against each other get the same decimals."""
+    cells = iter(aligned([value for column in columns.values() for value in column]))
+    return {label: [next(cells) for _ in column] for label, column in columns.items()}
 
 
 def status(name: str) -> Text:

@@ -154,7 +154,7 @@ def _features(outcome: Outcome) -> RenderableType | None:
         if check.status in ("warn", "fail"):
             marks.setdefault(name, console.text("also moved", "dim"))
     roles = {"Importance before": "baseline", "Importance": "candidate"}
-    columns = _alike(
+    columns = console.aligned_alike(
         {
             label: [importance[role].get(name) for name in names]
             for label, role in roles.items()
@@ -164,19 +164,16 @@ def _features(outcome: Outcome) -> RenderableType | None:
     if measured:
         checks = [measured.get(name) for name in names]
         label = "Shift" if measure == "input_shift" else "Curve distance"
-        values = {label: [c and c.value for c in checks], "Limit": [c and c.fail for c in checks]}
-        columns |= _alike(values)
+        values = {
+            label: [check.value if check else None for check in checks],
+            "Limit": [check.fail if check else None for check in checks],
+        }
+        columns |= console.aligned_alike(values)
     rows = zip(names, *columns.values(), (marks.get(name, "") for name in names), strict=True)
     table = console.table(["Feature", *columns, ""], rows, right=columns)
     if more := outcome.evidence.extras.get("features", len(every)) - len(names):
         table.add_row(console.text(f"and {more:,} more", "dim"))
     return table
-
-
-def _alike(columns: dict[str, list[Any]]) -> dict[str, list[str | None]]:
-    """Columns that are read against each other get the same decimals."""
-    cells = iter(console.aligned([value for column in columns.values() for value in column]))
-    return {label: [next(cells) for _ in column] for label, column in columns.items()}
 
 
 def _windows(outcome: Outcome) -> Table | None:

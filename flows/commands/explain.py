@@ -15,7 +15,10 @@ from whydrift.flows.commands._options import Json, ModelName, Overrides, Version
 if TYPE_CHECKING:
     from whydrift.monitoring.checking.explaining import Explanation
 
-_MOST_LINES = 10
+_MOST_LINES, _LONGEST_CELL = 10, 70
+# The other columns of a summary are measures, all in one unit.
+_TEXTS = ("feature", "feature_1", "feature_2", "term", "output", "condition")
+_AS_THEY_ARE = ("value", "lowest at", "highest at", "sign_stability")
 _METHODS = (
     "importance, grouped, conditional, knockoff, ale, a2d2e, pdp, ale_2d, shap or purify; "
     "for a row, shap or lime; or all. Repeatable."
@@ -57,7 +60,7 @@ def command(
         bench = Bench.open(workspace, current_snapshot_hash(workspace, model), settings)
         about = f"{model}-{chosen.number}" + ("" if row is None else f"-row-{row}")
         folder = out or workspace.config.home / "plots" / file_name(about)
-        with workspace.registry.load(chosen, settings.scale, bench.settings.positive) as loaded:
+        with workspace.registry.load(chosen, settings.scale, bench.snapshot.positive) as loaded:
             question = Question.on(bench, loaded, chosen.label, row, feature)
             for name, explain in methods.items():
                 try:
@@ -106,27 +109,33 @@ def _show(found: "Explanation") -> None:
     summary = found.summary
     if "output" in summary and found.table["output"].nunique() == 1:
         summary = summary.drop(columns="output")
-    shown = summary.head(_MOST_LINES).infer_objects()
-    cells, right = [], []
-    for name, column in shown.items():
-        # A feature's own values have no common scale, and are shown as they are.
-        if column.dtype.kind == "f" and name != "value" and not name.endswith(" at"):
-            cells.append(console.aligned(column.tolist()))
-        else:
-            own = summary[name].head(_MOST_LINES).astype(object).where(column.notna(), "missing")
-            cells.append([f"{value:,.6g}" if isinstance(value, float) else value for value in own])
-        if name not in ("feature", "feature_1", "feature_2", "term", "output", "condition"):
-            right.append(_heading(name))
-    table = console.table(list(map(_heading, shown)), zip(*cells, strict=True), right=right)
+    shown = summary.head(_MOST_LINES)
+    cells = {name: list(map(_spelled, column.tolist())) for name, column in shown.items()}
+    measures = [name for name in shown if name not in _TEXTS + _AS_THEY_ARE]
+    cells |= console.aligned_alike({name: shown[name].tolist() for name in measures})
+    table = console.table(
+        list(map(_heading, cells)),
+        zip(*cells.values(), strict=True),
+        right=[_heading(name) for name in cells if name in (*measures, *_AS_THEY_ARE)],
+    )
     if len(summary) > len(shown):
         table.add_row(console.text(f"and {len(summary) - len(shown):,} more", "dim"))
-    facts = [
-        f"{name.replace('_', ' ')} {console.text(', '.join(v) if isinstance(v, list) else v)}"
+    facts = "; ".join(
+        f"{name.replace('_', ' ')}: {', '.join(v) if isinstance(v, list) else console.text(v)}"
         for name, v in found.facts.items()
-        if v not in ([], "value")
-    ]
-    details = [console.text("; ".join(facts), "dim")] if facts else []
+        if name not in ("scale", "output") and v != []  # the title has those
+    )
+    details = [console.text(facts, "dim")] if facts else []
     console.show("", console.text(found.title, "bold"), *details, table)
+
+
+def _spelled(value: Any) -> str | None:
+    import pandas as pd
+
+    if pd.isna(value):
+        return "(missing)"
+    text = f"{value:,.8g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 3]}..."
 
 
 def _heading(name: str) -> str:

@@ -15,6 +15,7 @@ from whydrift.explainers.plots.effects import (
     MOST_FEATURES,
     dependence_figure,
     effects_figure,
+    explained,
     spread,
 )
 from whydrift.explainers.seeding import sample_rows
@@ -96,7 +97,7 @@ def _curves(question: Question, method: str) -> Explanation:
     explainer = getattr(explainers, method)
     found = explainer(*question.bound, features=question.features, bins=question.settings.bins)
     figure = partial(effects_figure, found, question.features)
-    title = f"{method.upper()}: how far each feature moves the {_predicted(found.scale)}"
+    title = f"{method.upper()}: how far each feature moves {_predicted(found)}"
     return Explanation(title, found.to_frame(), _curve_summary(found), {"": figure})
 
 
@@ -114,7 +115,7 @@ def _dependence(question: Question) -> Explanation:
             shown,
         )
 
-    title = f"Partial dependence: the mean {_predicted(found.scale)} as a feature is varied"
+    title = f"Partial dependence: the mean of {_predicted(found)} as a feature is varied"
     return Explanation(title, found.to_frame(), summary, {"": figure})
 
 
@@ -139,7 +140,7 @@ def _shapley(question: Question) -> Explanation:
     table = pd.DataFrame({"mean_absolute": found.mean_absolute.ravel()}, index).reset_index()
     summary = table.sort_values("mean_absolute", ascending=False).drop_duplicates("feature")
     figures = {"": partial(found.plot, "bars"), "beeswarm": partial(found.plot, "beeswarm")}
-    title = f"Shapley values: each feature's usual share of the {_predicted(found.scale)}"
+    title = f"Shapley values: each feature's usual share of {_predicted(found)}"
     facts = {"method": found.method, "scale": found.scale, "rows": len(rows)}
     return Explanation(title, table, summary, figures, facts)
 
@@ -147,7 +148,7 @@ def _shapley(question: Question) -> Explanation:
 def _shapley_of_row(question: Question) -> Explanation:
     found = explainers.shap_values(*question.bound, _BACKGROUND_ROWS, rows=[question.row])
     output = int(found.predictions[0].argmax())
-    values = found.data.astype(object).iloc[0].tolist()
+    values = pd.Series(found.data.astype(object).iloc[0].tolist(), dtype=object)
     shares = found.values[0, :, output]
     summary = pd.DataFrame({"feature": found.features, "value": values, "share": shares})
     facts = {
@@ -157,7 +158,7 @@ def _shapley_of_row(question: Question) -> Explanation:
         "base_value": float(found.base_values[output]),
         "prediction": float(found.predictions[0, output]),
     }
-    title = f"Shapley values: from the mean {_predicted(found.scale)} to this row's"
+    title = f"Shapley values: how {explained(found, [output])} gets from its mean to this row"
     summary = summary.iloc[np.argsort(-np.abs(shares), kind="stable")]
     return Explanation(title, found.to_frame(), summary, {"": found.plot}, facts)
 
@@ -166,13 +167,14 @@ def _lime(question: Question) -> Explanation:
     found = explainers.lime(*question.bound, [question.row])
     table, output = found.to_frame(), int(found.predictions[0].argmax())
     shown = table[table["selected"] & (table["output"] == found.outputs[output])]
-    summary = shown[["feature", "condition", "weight", "sign_stability"]]
+    steady = shown["sign_stability"].map("{:.0%}".format)
+    summary = shown[["feature", "condition", "weight"]].assign(sign_stability=steady)
     facts = {
         "output": found.outputs[output],
         "prediction": float(found.predictions[0, output]),
         "r2": float(found.r2[0, output]),
     }
-    title = f"LIME: what each condition adds to the {_predicted(found.scale)}, near this row"
+    title = f"LIME: what each condition adds to {explained(found, [output])}, near this row"
     summary = summary.sort_values("weight", key=abs, ascending=False)
     return Explanation(title, table, summary, {"": found.plot}, facts)
 
@@ -192,13 +194,13 @@ def _purified(question: Question) -> Explanation:
     found = explainers.purify(*question.bound)
     table = found.to_frame()
     summary = table.sort_values("variance", ascending=False).drop_duplicates("term")
-    title = f"Purified terms: their shares of the variance of the {_predicted(found.scale)}"
+    title = f"Purified terms: their shares of the variance of {_predicted(found)}"
     facts = {"sign_flips": list(found.sign_flips)}
     return Explanation(title, table, summary[["term", "output", "share"]], {"": found.plot}, facts)
 
 
-def _predicted(scale: str) -> str:
-    return scale if scale in ("probability", "margin") else "prediction"
+def _predicted(found: Any) -> str:
+    return explained(found, range(len(found.outputs)))
 
 
 Method = Callable[[Question], Explanation]

@@ -60,7 +60,7 @@ def test_classes_are_named_in_the_tables(workspace, whydrift):
     whole = whydrift("explain", MODEL, "--feature", "credit_score", *FEW)
     assert (whole.code, "Output" in whole.out) == (0, True)
     own = model.predict(table.validation[features].head(1))[0]
-    assert f"output {own}" in whydrift("explain", MODEL, "--row", 0).out
+    assert f"of class {own} gets" in whydrift("explain", MODEL, "--row", 0).out
 
 
 def test_a_method_that_does_not_apply_is_an_error_only_if_it_was_named(
