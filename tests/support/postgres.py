@@ -60,17 +60,22 @@ class Postgres:
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-@contextmanager
-def postgres_server():
-    """Run a server for the length of the block. Without PostgreSQL: skip, or fail in CI."""
+def find_programs():
+    """The folder of PostgreSQL's programs. Without them: skip, or fail in CI."""
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
     initdb = next(filter(None, found), None)
     if initdb is None:
         missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         missing("PostgreSQL is not installed")
+    return Path(initdb).resolve().parent
+
+
+@contextmanager
+def postgres_server():
+    """Run a server for the length of the block."""
     # pytest's own temporary folders are closed to other users.
     with tempfile.TemporaryDirectory(prefix="whydrift-postgres-") as name:
-        server = Postgres(Path(initdb).resolve().parent, Path(name), free_port())
+        server = Postgres(find_programs(), Path(name), free_port())
         if os.geteuid() == 0:
             shutil.chown(server.folder, "nobody")
         (server.folder / "password").write_text(PASSWORD)
