@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from whydrift.explainers.arrays import Ints
 from whydrift.explainers.plots import marks, style
 from whydrift.monitoring.gate.profiles import Effect, Profile
 from whydrift.monitoring.gate.verdict import Verdict
@@ -17,7 +18,7 @@ from whydrift.monitoring.plots import focus
 METHODS = {"ale": "ALE", "a2d2e": "A2D2E, cell mode"}
 _WIDTH, _HEIGHT, _HEAD = 3.3, 2.3, 0.8
 _SMALL = 2.6, 1.9
-_MOST_LEVELS = 8
+MOST_LEVELS = 8
 _LEAST_SCALE = 0.5  # standard deviations of the predictions
 
 
@@ -133,11 +134,9 @@ def overlay(
         notes.append(f"class {newest.outputs[output]}")
 
     points = np.arange(len(shape.values))
-    if shape.kind != "numeric" and len(points) > _MOST_LEVELS:
-        changed = np.argsort(-weighted[:, output], kind="stable")[: _MOST_LEVELS // 2]
-        common = [p for p in np.argsort(-shape.count, kind="stable") if p not in changed]
-        notes.append(f"{_MOST_LEVELS} of {len(points):,} levels")
-        points = np.sort([*changed, *common][:_MOST_LEVELS])
+    if shape.kind != "numeric" and len(points) > MOST_LEVELS:
+        notes.append(f"{MOST_LEVELS} of {len(points):,} levels")
+        points = telling_levels(weighted[:, output], shape.count)
     series = [
         marks.Series(effect[:, output], lower[:, output], upper[:, output], look).take(points)
         for (effect, lower, upper), (_, _, look) in zip(aligned, curves, strict=True)
@@ -146,6 +145,13 @@ def overlay(
     numeric, name = shape.kind == "numeric", newest.outputs[output]
     note, spread = ", ".join(notes), float(newest.overall.spread[output])
     return Overlay(feature, numeric, values, shape.count[points], series, name, note, spread)
+
+
+def telling_levels(change: marks.Floats, count: marks.Floats) -> Ints:
+    """The positions of the levels that changed most, and then of the commonest."""
+    changed = np.argsort(-change, kind="stable")[: MOST_LEVELS // 2]
+    common = [point for point in np.argsort(-count, kind="stable") if point not in changed]
+    return np.sort([*changed, *common][:MOST_LEVELS])
 
 
 def _align(curve: Effect, shape: Effect) -> marks.Floats:

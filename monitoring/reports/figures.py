@@ -7,7 +7,7 @@ from matplotlib.figure import Figure as Drawing
 
 from whydrift.explainers.plots import style
 from whydrift.monitoring.gate.history import distances
-from whydrift.monitoring.plots import curves, focus
+from whydrift.monitoring.plots import curves, focus, purified
 from whydrift.monitoring.plots.importance import importance_figure
 from whydrift.monitoring.plots.shifts import shift_figure
 from whydrift.monitoring.plots.trends import history_figure
@@ -36,16 +36,19 @@ class Figures:
     def curves(self, features: Sequence[str], caption: str) -> Figure:
         d = self._dossier
         assert d.candidate
+        overlays = [curves.overlay(d.baseline, d.candidate, feature) for feature in features]
         key = curves.key_figure(d.names, compared=d.baseline is not None)
         alt = f"Key: {d.names[1]} is drawn solid, and any baseline dashed"
-        many = len(features) > _MOST_LARGE
-        easel, flags = curves.Easel(small=many), focus.flags(d.verdict)
-        panels = [
-            picture(easel.draw(overlay, flags.get(feature)), f"The effect of {feature}")
-            for feature in features
-            if (overlay := curves.overlay(d.baseline, d.candidate, feature))
-        ]
-        return Figure(panels, caption, across=3 if many else 2, key=picture(key, alt))
+        return _panels(
+            [*filter(None, overlays)], focus.flags(d.verdict), picture(key, alt), caption
+        )
+
+    def purified(self, caption: str) -> Figure:
+        assert self._dossier.candidate
+        found = purified.purified_overlays(self._dossier.candidate)
+        overlays = [found[name] for name in self.features if name in found][:_MOST_LARGE]
+        key = picture(curves.key_figure(purified.NAMES), "Key: the purified effect is drawn solid")
+        return _panels(overlays, {}, key, caption)
 
     def importance(self, caption: str) -> Figure:
         d = self._dossier
@@ -78,6 +81,18 @@ def drift_over_versions(recent: Sequence[FullVerdict]) -> Figure | None:
         "the predictions. ▲ marks a warning, ✖ a failure."
     )
     return wide(partial(history_figure, table), "Lines of drift over versions", caption)
+
+
+def _panels(
+    overlays: list[curves.Overlay], flags: dict[str, str], key: Picture, caption: str
+) -> Figure:
+    many = len(overlays) > _MOST_LARGE
+    easel = curves.Easel(small=many)
+    pictures = [
+        picture(easel.draw(each, flags.get(each.feature)), f"The effect of {each.feature}")
+        for each in overlays
+    ]
+    return Figure(pictures, caption, across=3 if many else 2, key=key)
 
 
 def wide(draw: Callable[..., Drawing], alt: str, caption: str) -> Figure:

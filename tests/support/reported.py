@@ -82,7 +82,9 @@ class Story:
     def check(self, version, first=1.0, baseline=1, **evidence):
         """Record the verdict on a version, and return its entry."""
         if version not in self.profiles:
-            measured = profile(self.model(first), self.X, self.y, segments=self.segments)
+            measured = profile(
+                self.model(first), self.X, self.y, self.settings, segments=self.segments
+            )
             key = sha256(self.name, version)
             self.profiles[version] = self.workspace.profiles.save(key, measured)
         subject = self.subject(version, baseline)

@@ -12,7 +12,7 @@ from whydrift.monitoring.reports.sections import effects
 from whydrift.monitoring.reports.sections.summary import finding_notice
 
 SEVERITY = ("fail", "error", "warn", "pass", "skipped")
-_MOST_BREACHES = 40
+_MOST_BREACHES = 4  # of one check, so that it cannot bury the others
 
 
 def results(d: Dossier, figures: Figures) -> Iterator[Block]:
@@ -23,7 +23,9 @@ def results(d: Dossier, figures: Figures) -> Iterator[Block]:
             if finding.related:
                 others = words.count(len(finding.related), "other check")
                 places = dict.fromkeys(name or "the model" for _, name in finding.related)
-                yield Text(f"It also accounts for {others}, of {words.listed(places)}.", muted=True)
+                yield Text(
+                    f"It also accounts for {others} (of {words.listed(places)}).", muted=True
+                )
     if not d.verdict.checks:
         yield Text("No check was run.")
         return
@@ -40,17 +42,18 @@ def results(d: Dossier, figures: Figures) -> Iterator[Block]:
             for name, group in groups.items()
         ),
     )
-    if breaches := [c for c in sorted(d.verdict.checks, key=urgency) if c.status in SEVERITY[:3]]:
+    breaches = [[c for c in group if c.status in SEVERITY[:3]] for group in groups.values()]
+    if shown := [check for group in breaches for check in group[:_MOST_BREACHES]]:
         yield Heading("Checks that did not pass")
-        yield told(breaches[:_MOST_BREACHES])
-        if len(breaches) > _MOST_BREACHES:
-            more = len(breaches) - _MOST_BREACHES
+        yield told(sorted(shown, key=urgency))
+        if more := sum(map(len, breaches)) - len(shown):
             yield Text(f"The appendix has the other {more:,}.", muted=True)
     if d.is_fresh and (shifts := figures.shifts(most=30)):
         yield Heading("Shift of each feature")
         yield shifts
     yield from effects.importance(d, figures)
     yield from effects.effect_curves(d, figures)
+    yield from effects.purified(d, figures)
 
 
 def appendix(d: Dossier) -> Iterator[Block]:

@@ -80,6 +80,23 @@ def effect_curves(d: Dossier, figures: Figures) -> Iterator[Block]:
     yield table(columns, filter(None, (_shapes(d, feature) for feature in shown)))
 
 
+def purified(d: Dossier, figures: Figures) -> Iterator[Block]:
+    found = d.candidate.extras.get("purified") if d.candidate else None
+    if found is None:
+        return
+    yield Heading("Raw and purified effects")
+    if isinstance(found, str):
+        yield Text(f"Skipped: {words.sentence(found)}")
+        return
+    yield Text(
+        "Trees store part of a feature's own effect inside its interactions, which can even flip "
+        "its sign. Purification moves that part back, and changes no prediction."
+    )
+    yield figures.purified(
+        f"The main effects of {d.name} on the {found['scale']}, for the features that matter most."
+    )
+
+
 def _shapes(d: Dossier, feature: str) -> list[str] | None:
     assert d.candidate
     panel = curves.overlay(d.baseline, d.candidate, feature)

@@ -4,66 +4,26 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from whydrift.monitoring.gate.catalogue import CHECKS
+from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.plots.curves import explained
-from whydrift.monitoring.reports import words
+from whydrift.monitoring.reports import glossary, words
 from whydrift.monitoring.reports.document import Block, Heading, Notice, Text, facts, table
 from whydrift.monitoring.reports.dossier import Dossier
-
-_IMPORTANCE = (
-    "Permutation importance",
-    "Shuffles one feature, and measures the loss of score and how far the predictions move. It "
-    "tells how much the model relies on that feature.",
-    "Correlated features share, and so hide, their importance, and shuffling one makes rows that "
-    "could not occur. It does not show the direction of an effect.",
-)
-_GROUPS = (
-    "Mean predictions in groups of rows",
-    "Compares the versions' average prediction in each range or level of a feature, and in groups "
-    "that two features mark out. It finds a change that is confined to a few rows.",
-    "A group also moves with the features that go with it, so one fault can show under several "
-    "names. The findings gather these under the likeliest cause.",
-)
-_CURVES = {
-    "ale": (
-        "Accumulated local effects (ALE)",
-        "Moves each row across its own narrow range of a feature, and adds up the changes in "
-        "prediction. It gives the curves in this report, and stays close to real rows.",
-        "It averages over rows, so opposite effects in two groups can cancel. Detail within a bin "
-        "is lost, and the curve is uncertain where rows are few.",
-    ),
-    "a2d2e": (
-        "A2D2E, in cell mode: a variant of the published method",
-        "A second estimate of each curve, from a designed set of small moves in several features "
-        "at once. The variant moves rows to the corners of their own cell of the grid.",
-        "It shares the limits of ALE, and its numbers are not those of the method as published.",
-    ),
-}
-_FRESH = (
-    (
-        "Undoing a feature's shift",
-        "Maps one feature's fresh values back onto the snapshot's distribution, and measures how "
-        "far the predictions move. A shift that the model ignores counts for nothing.",
-        "It takes one feature at a time, so a change only in how features occur together can be "
-        "missed.",
-    ),
-    (
-        "Comparing predictions and outcomes",
-        "Compares the distribution of the predictions and, where the fresh rows have labels, the "
-        "errors and the score.",
-        "Without labels, a change in what the same inputs lead to cannot be seen.",
-    ),
-)
 
 
 def methods(d: Dossier) -> Iterator[Block]:
     profile, settings = d.candidate, d.subject.settings
     used = [
-        _CURVES[name] for name in (profile.overall.curves if profile else ()) if name in _CURVES
+        glossary.CURVES[name]
+        for name in (profile.overall.curves if profile else ())
+        if name in glossary.CURVES
     ]
+    used += [glossary.GROUPS] * d.is_comparison
+    used += [glossary.EXTRAS[name] for name in settings.extras if name in glossary.EXTRAS]
     if d.is_fresh or profile:
         yield table(
             {"Method": "name", "Why it is used": "prose", "Where it misleads": "prose"},
-            _FRESH if d.is_fresh else [_IMPORTANCE, *used, *[_GROUPS] * d.is_comparison],
+            glossary.FRESH if d.is_fresh else [glossary.IMPORTANCE, *used],
         )
     else:
         yield Text("No measurements of this version are at hand. These settings were in force.")
@@ -84,12 +44,22 @@ def methods(d: Dossier) -> Iterator[Block]:
         ("Background", "the snapshot's own rows; no other reference data is used"),
         None if d.is_fresh else ("Grid", f"up to {settings.bins} bins of equal row counts"),
         None if d.is_fresh else ("Repeats", f"{settings.repeats} shuffles of each feature"),
+        _shapley(profile) if profile else None,
         ("Further measures", ", ".join(settings.extras)) if settings.extras else None,
         ("Seed", str(d.subject.seed)),
         ("Prediction path", profile.path) if profile else None,
         ("Method version", d.stored.method_version),
         ("Libraries", ", ".join(map(" ".join, d.evidence.libraries.items()))),
     )
+
+
+def _shapley(profile: Profile) -> tuple[str, str] | None:
+    found = profile.extras.get("shap") or profile.extras.get("reasons")
+    if not isinstance(found, dict):
+        return None
+    rows = words.count(len(found["predictions"]), "row")
+    background = "against a seeded sample of the snapshot"
+    return "SHAP values", f"interventional, of {rows}, on the {found['scale']}, {background}"
 
 
 def thresholds(d: Dossier) -> Iterator[Block]:

@@ -4,12 +4,15 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from xgboost import XGBClassifier
 
 from tests.support.record import add, in_days, tamper
 from tests.support.reported import Story
-from whydrift.monitoring import Rule, Verdict, compare
+from whydrift.monitoring import Rule, Settings, Verdict, compare
 from whydrift.monitoring.gate import CheckResult
-from whydrift.monitoring.reports import dossier, words
+from whydrift.monitoring.gate.settings import EXTRAS
+from whydrift.monitoring.plots.purified import purified_overlays
+from whydrift.monitoring.reports import dossier, glossary, words
 from whydrift.monitoring.reports.document import Banner, Figure, Notice, Table
 from whydrift.monitoring.reports.dossier import Dossier
 from whydrift.monitoring.reports.outline import compose
@@ -102,6 +105,31 @@ def test_a_check_that_this_release_does_not_know_is_still_shown(story):
     report = Report(story.workspace, entry)
     assert report.rows("appendix")[0]["Check"] == "top_reason_novelty"
     assert report.rows("reasons")[0]["What was seen"] == "against all"
+
+
+def test_optional_measures_are_explained_and_purified_effects_drawn(story):
+    trees = Story(story.workspace, "trees", rows=400)
+    trees.X["region"] = trees.X["region"].astype("category")
+    trees.settings = Settings(extras=("purified", "reasons"))
+    booster = XGBClassifier(n_estimators=20, max_depth=2, enable_categorical=True)
+    trees.model = lambda first: booster.fit(trees.X, trees.y)
+    trees.check(1)
+    report = Report(story.workspace, trees.check(2))
+    assert {"Purification", "Top reasons"} < {row["Method"] for row in report.rows("methods")}
+    assert "against the average row" in report.rows("reasons")[0]["What was seen"]
+    figure = report.blocks("checks", Figure)[-1]
+    assert (len(figure.pictures), "main effects" in figure.caption) == (4, True)
+
+    profile = trees.profiles[2].profile
+    stored, drawn = profile.extras["purified"]["effects"]["age"], purified_overlays(profile)["age"]
+    assert drawn.values[-1] is None
+    for series, form in zip(drawn.series, ("raw", "pure"), strict=True):
+        points = dict(zip(stored["values"], stored[form][:, 0], strict=True))
+        assert dict(zip(drawn.values, series.value, strict=True)) == points
+
+
+def test_every_optional_measure_is_in_the_glossary():
+    assert set(glossary.EXTRAS) == set(EXTRAS)
 
 
 def test_history_compares_with_the_previous_version_as_the_gate_would(story):
