@@ -57,6 +57,6 @@ def _only_the_level_moved(noise: Noise) -> bool:
     before, after = np.array([contrast.reliance(name) for name in contrast.features]).T
     stretch = float(before @ after / max(before @ before, 1e-24))
     return stretch > 0.5 and all(
-        each.size(each.new / stretch - each.old) / contrast.unit < 2 * noise.curve_scale(name)
+        each.size(each.new / stretch - each.old) / contrast.unit < 1.1 * noise.curve_scale(name)
         for name, each in curves.items()
     )

@@ -117,7 +117,9 @@ class _Changed:
             return self._observed(rule, 0.0, "no part of its effect reversed")
         first, last, output = int(points[place[0]]), int(points[place[1]]), int(place[2])
         was, now = ("raise", "lowers") if old[place] > 0 else ("lower", "raises")
-        subject = self.contrast.subject(output)
+        subject, pair = self.contrast.subject(output), self.pair
+        # A whole curve upside down comes from swapped codes or a reversed scale, not from labels.
+        flipped = pair.size(pair.old + pair.new) < pair.size(pair.change) / 2
         if grid.kind == "categorical":
             where = f"at {number(grid.values[last])}"
             share = grid.weight[[first, last]].sum()
@@ -126,12 +128,10 @@ class _Changed:
                 f'being "{one}" rather than "{other}" used to {was} {subject}, and now {now} it'
             )
         else:
-            where, share = self._parting(first, last, output)
+            whole = span(grid, first, last), grid.weight[first : last + 1].sum()
+            where, share = (None if flipped else self._parting(first, last, output)) or whole
             detail = f"a higher value used to {was} {subject}, and now {now} it {where}"
         detail += f" (by {amount(abs(new[place]))}; {percent(share)} of rows)"
-        # A whole curve upside down comes from swapped codes or a reversed scale, not from labels.
-        pair = self.pair
-        flipped = pair.size(pair.old + pair.new) < pair.size(pair.change) / 2
         return self._observed(
             rule,
             sizes[place],
@@ -142,8 +142,8 @@ class _Changed:
             cause="broken_feature" if flipped else "changed_effect",
         )
 
-    def _parting(self, first: int, last: int, output: int) -> tuple[str, float]:
-        """Where, between two points, the curves go different ways, and the rows that it affects."""
+    def _parting(self, first: int, last: int, output: int) -> tuple[str, float] | None:
+        """If the curves agree on one side of a point, the other side and its share of the rows."""
         grid, points = self.pair.grid, self._supported()
         change = self.pair.change[:, output]
         parted = (change - change[first]) / (change[last] - change[first])
@@ -155,7 +155,7 @@ class _Changed:
             return f"above {number(grid.values[start])}", share
         if after > max(before, 0.25) and parted[points[points <= start]].max() < 0.5:
             return f"below {number(grid.values[end])}", grid.weight[:end].sum()
-        return span(grid, first, last), grid.weight[first : last + 1].sum()
+        return None
 
     def cliff(self, rule: Rule) -> Observation | None:
         """A step that is higher than the baseline's rise there and on either side of it."""

@@ -20,6 +20,7 @@ CLEAREST = (
     "importance_shift",
     "prediction_shift",
     "score_drop",
+    "outcome_shift",
 )
 #: A feature with less than this share of the leading feature's blame is taken as a side effect.
 SIDE_EFFECT = 0.6
@@ -72,8 +73,13 @@ def _follows_from(group: list[Observation], causes: list[list[Observation]]) -> 
     """Whether one feature's breaches are better read as a side effect of the leading cause."""
     if any(breach.cause == "changed_schema" for breach in group):
         return False
-    if len(causes) >= MOST_CAUSES or group[0].feature in (None, causes[0][0].partner):
+    lead, own = causes[0][0], group[0]
+    if own.rule.check == "outcome_shift":  # Inputs that merely drift do not explain it.
+        return lead.cause == "broken_feature"
+    if len(causes) >= MOST_CAUSES or own.feature in (None, lead.partner):
         return True
+    if own.rule.check == "input_shift":  # Each input's shift is measured on its own.
+        return own.status != lead.status
     return _blame(group) < SIDE_EFFECT * _blame(causes[0])
 
 

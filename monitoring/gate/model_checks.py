@@ -15,9 +15,7 @@ from whydrift.monitoring.gate.words import number
 def schema_checks(baseline: Profile, candidate: Profile, policy: Policy) -> Iterator[Outcome]:
     """A result for each feature that changed, or one that says that none did."""
     old, new = set(baseline.features), set(candidate.features)
-    was, now = (
-        {name: _kind(dtype) for name, dtype in p.dtypes.items()} for p in (baseline, candidate)
-    )
+    was, now = _kinds(baseline, candidate), _kinds(candidate, baseline)
     changes = {
         "added": dict.fromkeys(new - old, "the baseline does not have this feature"),
         "dropped": dict.fromkeys(old - new, "the new version no longer has this feature"),
@@ -36,6 +34,17 @@ def schema_checks(baseline: Profile, candidate: Profile, policy: Policy) -> Iter
             yield Observation(
                 rule=rule, value=1, detail=detail, feature=name, cause="changed_schema"
             )
+
+
+def _kinds(profile: Profile, other: Profile) -> dict[str, str]:
+    """The types that both models state, and otherwise the way that each read the column."""
+    stated = profile.dtypes.keys() & other.dtypes.keys()
+    return {
+        name: _kind(profile.dtypes[name])
+        if name in stated
+        else ("a category" if curve.kind == "categorical" else "a number")
+        for name, curve in profile.overall.curves["ale"].items()
+    }
 
 
 def _kind(dtype: str) -> str:

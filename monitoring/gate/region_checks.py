@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from whydrift.explainers.arrays import Floats, Ints
-from whydrift.monitoring.gate.contrast import Contrast
+from whydrift.explainers.arrays import Bools, Floats, Ints
+from whydrift.monitoring.gate.contrast import Contrast, RegionPair
 from whydrift.monitoring.gate.judging import Observation, Outcome, unevaluated, worst
 from whydrift.monitoring.gate.noise import Noise
 from whydrift.monitoring.gate.policy import Policy, Rule
@@ -22,9 +22,10 @@ def region_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Iterator[
     paired = pair.members[:, 0] != pair.members[:, 1]
     clearness = sizes / noise.region_scales
     clearest_alone = clearness[pair.single].max(initial=0)
+    joint = paired & _more_than_its_parts(pair, len(contrast.baseline.regions.conditions))
     for position, feature in enumerate(contrast.features):
         owned = (pair.owners == position).any(axis=1)
-        sharper = clearness[owned & paired].max(initial=0) > SHARPER * clearest_alone
+        sharper = clearness[owned & joint].max(initial=0) > SHARPER * clearest_alone
         for check, among, vague in (
             ("local_shift", owned & ~paired, sharper),
             ("interaction_shift", owned & paired, not sharper),
@@ -35,6 +36,15 @@ def region_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Iterator[
             rule = policy.rule(check, feature)
             seen = _most_changed(contrast, rule, feature, np.flatnonzero(among), sizes, limits)
             yield replace(seen, vague=vague)
+
+
+def _more_than_its_parts(pair: RegionPair, conditions: int) -> Bools:
+    """Two separate faults also stand out where they meet, but there they merely add up."""
+    change = pair.new - pair.old
+    alone = np.zeros((conditions, change.shape[1]))
+    alone[pair.members[pair.single, 0]] = change[pair.single]
+    added = np.linalg.norm(alone[pair.members].sum(axis=1), axis=1)
+    return np.asarray(np.linalg.norm(change, axis=1) > 1.3 * added)
 
 
 def _most_changed(

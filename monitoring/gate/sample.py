@@ -12,7 +12,7 @@ from whydrift.explainers.arrays import Ints
 from whydrift.explainers.errors import InputError
 from whydrift.explainers.importance import Scoring
 from whydrift.explainers.seeding import sample_rows
-from whydrift.explainers.tables import as_frame, column_names, listing
+from whydrift.explainers.tables import column_names, listing, target_table
 from whydrift.monitoring.gate.plain import digest_of
 
 MAX_SEGMENT_LEVELS = 50
@@ -32,8 +32,8 @@ class Sample:
         cls, model: Model, X: Any, y: Any = None, weights: Any = None, segments: Any = None
     ) -> Self:
         """Take the caller's arguments. Weights and segments may name columns of ``X``."""
-        frame = as_frame(X, model.features)
-        labels = _beside(frame, y, "y")
+        frame = model.table(X)
+        labels = None if y is None else _beside(frame, target_table(y), "y")
         return cls(
             frame,
             None if labels is None or labels.isna().all(axis=None) else labels,
