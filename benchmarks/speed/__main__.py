@@ -45,10 +45,12 @@ def main() -> None:
                 continue
             took = measure(case, time.process_time if options.cpu_time else time.perf_counter)
             gain = took.theirs / took.ours
+            target = f"{case.target:g}x" + (f" or {case.enough:g} s" if case.enough else "")
+            met = gain >= case.target or took.ours < case.enough
             print(
                 f"| {case.job} | {case.setting} | {case.peer} | {took.theirs:.3f} "
                 f"| {took.ours:.3f} | {took.first:.2f} | {gain:.1f}x "
-                f"| {case.target:g}x{'' if gain >= case.target else ', missed'} |",
+                f"| {target}{'' if met else ', missed'} |",
                 flush=True,
             )
 

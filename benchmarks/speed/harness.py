@@ -24,6 +24,8 @@ class Case:
     agree: Callable[[Any, Any], None]
     #: The least speed-up that is aimed at.
     target: float
+    #: Seconds under which the target counts as met, whatever the peer takes.
+    enough: float = 0
 
 
 @dataclass(frozen=True)

@@ -104,27 +104,32 @@ class TreePredictor(SummingPredictor):
         return rows
 
     def _vary(self, changes: Iterable[Change], rows: Ints) -> Iterator[Floats]:
-        # An answer takes eight bytes per output, and its donor is held twice.
-        limit = MEMORY_BUDGET // (8 * len(self.additive.intercept) + 8)
+        # An answer holds a gain for each output, and its question is held twice.
+        size = self.leaves.itemsize * len(self.additive.intercept) + (4 if self.fits_lanes else 8)
         for single, run in groupby(changes, lambda change: len(change.features) == 1):
             if not single:
                 yield from super()._vary(run, rows)
                 continue
-            for batch in batched(run, lambda change: change.donors.size, limit):
+            questions = parallel_map(self._as_states, run)
+            for batch in batched(questions, lambda each: each[1].size, MEMORY_BUDGET // size):
                 yield from self._vary_each(batch, rows.astype(np.int32))
 
-    def _vary_each(self, batch: list[Change], rows: Ints) -> Iterator[Floats]:
+    def _as_states(self, change: Change) -> tuple[int, Ints]:
+        position = self.positions[change.features[0]]
+        states = self.trees.states[position].astype(np.int16 if self.fits_lanes else np.int32)
+        return position, states.take(change.donors)
+
+    def _vary_each(self, batch: list[tuple[int, Ints]], rows: Ints) -> Iterator[Floats]:
         """One pass over the trees answers all the one-feature changes of a batch."""
-        positions = np.array([self.positions[change.features[0]] for change in batch], np.int32)
+        positions = np.array([position for position, _ in batch], np.int32)
         order = np.argsort(positions, kind="stable")
-        sizes = np.array([len(change.donors) for change in batch])
+        sizes = np.array([len(states) for _, states in batch])
         features = np.repeat(positions[order], sizes[order])
-        donors = np.empty((len(features), len(rows)), np.int32)
-        np.concatenate([batch[k].donors for k in order], out=donors)
+        asked = np.ascontiguousarray(np.concatenate([batch[k][1] for k in order]))
         batch.clear()
         find_gains = self._sweep if self._prefers_sweep(features, len(rows)) else self._walk
-        gains = find_gains(rows, features, donors)
-        del donors
+        gains = find_gains(rows, features, asked)
+        del asked
         own = self.own_sums[rows]
         ends = np.cumsum(sizes[order])[np.argsort(order)]
         parts = (gains[end - size : end] for end, size in zip(ends, sizes, strict=True))
@@ -140,11 +145,11 @@ class TreePredictor(SummingPredictor):
         per_feature = len(features) / len(self.features)
         return bool(sweeping < depth * (25 + per_feature * (5 + depth)))
 
-    def _sweep(self, rows: Ints, features: Ints, donors: Ints) -> Floats:
+    def _sweep(self, rows: Ints, features: Ints, asked: Ints) -> Ints:
         trees = self.trees
         counts = np.where(np.bincount(features, None, len(self.features)), trees.state_counts, 0)
         first_jump = np.where(counts, np.cumsum(counts) - counts, -1).astype(np.int32)
-        gains = np.empty((len(self.additive.intercept), *donors.shape))
+        gains = np.empty((len(self.additive.intercept), *asked.shape), self.leaves.dtype)
         for output, gain in enumerate(gains):
             column = output if len(self.leaves) > 1 else 0
             adding = np.flatnonzero(self.tree_outputs == output - column)
@@ -155,20 +160,22 @@ class TreePredictor(SummingPredictor):
             slots = int(program[program[:, 0] != JUMP, 1].max(initial=2)) + 1
             run = partial(
                 sweep, program, slots, trees.splits, trees.members, trees.state_counts,
-                first_jump, trees.states, rows, features, donors, gains=gain,
+                first_jump, trees.states, rows, features, asked, gains=gain,
             )  # fmt: skip
             in_blocks(run, len(rows), LANES)
         return gains.transpose(1, 2, 0)
 
-    def _walk(self, rows: Ints, features: Ints, donors: Ints) -> Floats:
+    def _walk(self, rows: Ints, features: Ints, asked: Ints) -> Ints:
         trees = self.trees
         first_asked = np.searchsorted(features, np.arange(len(self.features) + 1))
-        gains = np.zeros((len(rows), len(features), len(self.additive.intercept)))
+        gains = np.zeros(
+            (len(rows), len(features), len(self.additive.intercept)), self.leaves.dtype
+        )
 
         def run(start: int, stop: int) -> None:
-            asked = trees.states[features[:, None], donors[:, start:stop]].T.copy()
+            new = asked[:, start:stop].T.astype(np.int32, order="C")
             own = trees.states[:, rows[start:stop]].T.copy()
-            walk.walk_changes(*self._ensemble, own, asked, first_asked, gains[start:stop])
+            walk.walk_changes(*self._ensemble, own, new, first_asked, gains[start:stop])
 
         in_blocks(run, len(rows), 64, WALKED_QUESTIONS // len(features))
         return gains.transpose(1, 0, 2)

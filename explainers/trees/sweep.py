@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from ..arrays import Array, Ints
 from ..parallel import kernel
 from .program import GATE, PICK, TEST
 from .walk import mark_inside, unsigned
@@ -14,11 +14,11 @@ LANES = 128
 @kernel
 def sweep(
     program: Ints, slots: int, splits: Ints, members: Array, counts: Ints, first_jump: Ints,
-    states: Ints, rows: Ints, features: Ints, donors: Ints, start: int, stop: int, gains: Floats,
+    states: Ints, rows: Ints, features: Ints, asked: Ints, start: int, stop: int, gains: Ints,
 ) -> None:  # fmt: skip
     """Fill ``gains[:, start:stop]`` with what each question changes in each row's sum.
 
-    Question ``q`` gives ``rows[i]`` the state that ``donors[q, i]`` has in ``features[q]``.
+    Question ``q`` gives ``rows[i]`` the state ``asked[q, i]`` in ``features[q]``.
     """
     block = np.zeros((len(states), LANES), np.int16)
     masks = np.full((slots, LANES), -1, np.int8)
@@ -34,16 +34,15 @@ def sweep(
         _run(program, splits, members, counts, block, masks, values, curves)
         for k in range(curves.size - LANES):
             flat[k + LANES] += flat[k]
-        own, gain = values[1], values[2]
+        own = values[1]
         for q, feature in enumerate(features):
             offset = first_jump[feature]
             if q == 0 or feature != features[q - 1]:
                 for i in range(size):
                     own[i] = curves[unsigned(offset + block[feature, i]), i]
             for i in range(size):
-                state = states[feature, unsigned(donors[q, unsigned(first + i)])]
-                gain[i] = curves[unsigned(offset + state), i] - own[i]  # Overflow cancels here.
-                gains[q, unsigned(first + i)] = gain[i]
+                state = unsigned(offset + asked[q, unsigned(first + i)])
+                gains[q, unsigned(first + i)] = curves[state, i] - own[i]  # Overflow cancels here.
 
 
 @kernel

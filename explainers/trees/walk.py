@@ -137,7 +137,7 @@ def walk_sums(
 @kernel
 def walk_changes(
     starts: Ints, splits: Ints, members: Array, outputs: Ints, leaves: Ints,
-    states: Ints, asked: Ints, first_asked: Ints, gains: Floats,
+    states: Ints, asked: Ints, first_asked: Ints, gains: Ints,
 ) -> None:  # fmt: skip
     """Add to ``gains`` (rows, questions, outputs) what each question changes in each row's sum.
 
