@@ -97,7 +97,7 @@ def _read_classes(model: Model, labels: pd.Series, predictions: Floats) -> Float
     guessed = -1 in known or len(seen) > len(classes)
     positions = _numbered_by_order(model, seen) if guessed else known
     explained = [model.positive] if model.task == "binary" else np.arange(len(classes))
-    truth = (np.array(positions)[codes, None] == explained).astype(np.float64)
+    truth: Floats = (np.array(positions)[codes, None] == explained).astype(np.float64)
     if guessed and _is_backwards(truth, predictions):
         order = [label for _, label in sorted(zip(positions, seen, strict=True))]
         raise InputError(

@@ -115,7 +115,7 @@ def chosen_features(asked: Any, known: Sequence[str]) -> tuple[str, ...]:
         if str(feature) in known:
             names.append(str(feature))
         elif isinstance(feature, int | np.integer) and 0 <= feature < len(known):
-            names.append(known[feature])
+            names.append(known[int(feature)])
         else:
             raise InputError(
                 f"The model has no feature {feature!r}. Choose among {listing(known)}."

@@ -48,12 +48,12 @@ def _still_untouched(step: Any, untouched: Bools) -> Bools:
                 )
             )
         return np.concatenate(flags)
-    kept = untouched[np.asarray(traced([step], positions))]
+    kept: Bools = untouched[np.asarray(traced([step], positions))]
     if name == "SimpleImputer":
         indicators = len(step.indicator_.features_) if step.add_indicator else 0
         kept[len(kept) - indicators :] = False
         return kept
-    return kept & (name == "FunctionTransformer" and step.func is None)
+    return kept if name == "FunctionTransformer" and step.func is None else np.zeros_like(kept)
 
 
 def _parts(step: Any, positions: Ints) -> list[tuple[Any, Ints]]:

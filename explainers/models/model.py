@@ -127,7 +127,8 @@ class Model:
         if model.scale == "label" and self.asked_scale != "label" and not adapter.may_give_labels:
             raise ModelError(
                 "The model returns class labels, which hide most of its reasons. Make it return "
-                "probabilities, or choose scale='label' to explain the labels as they are."
+                "probabilities, or choose scale='label' to explain the labels as they are. If "
+                "they are amounts, choose scale='value'."
             )
         return model
 
@@ -162,17 +163,12 @@ class Model:
                 f"The model did not return numbers, one row for each of {data.shape[0]} rows. "
                 "Make it return values or class probabilities."
             )
-        if not np.isfinite(values).all():
-            raise ModelError(
-                "The model predicted NaN or infinity, so nothing can be measured. Check how it "
-                "treats missing values, and values that occur in other rows of the table."
-            )
         if self.classes and values.shape[1] not in (len(self.classes), self.task == "binary"):
             raise ModelError(
                 f"The model has {len(self.classes)} classes, but returned {values.shape[1]} "
                 "columns. Make it return one for each class."
             )
-        return self.select(values)
+        return self.select(finite(values))
 
     def select(self, native: Floats) -> Floats:
         """From the library's columns, on the last axis, to the explained outputs."""
@@ -200,6 +196,15 @@ class Model:
                 "Check that the table has the types, categories and missing values that it was "
                 "fitted on; calling the model on the table yourself shows the full error."
             ) from error
+
+
+def finite(predictions: Floats) -> Floats:
+    if not np.isfinite(predictions).all():
+        raise ModelError(
+            "The model predicted NaN or infinity, so nothing can be measured. Check how it "
+            "treats missing values, and values that occur in other rows of the table."
+        )
+    return predictions
 
 
 def same_label(one: Any, other: Any) -> bool:

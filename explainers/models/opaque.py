@@ -17,6 +17,7 @@ from .adapter import Adapter, Scale
 
 #: Labels with more values than this are taken for a regression's, unless the model agrees.
 MOST_GUESSED_CLASSES = 20
+MOST_LABELS = 1000
 
 
 class OpaqueAdapter(Adapter):
@@ -36,6 +37,8 @@ class OpaqueAdapter(Adapter):
         """A copy that knows its task, from some of its predictions and the labels, if any."""
         known = copy.copy(self)
         known.resolved = True
+        if scale == "value":
+            return known
         values = np.asarray(sample)
         values = values.reshape(len(values), -1) if values.ndim else values.reshape(1, 1)
         if values.dtype == object:
@@ -121,10 +124,10 @@ def _with_predicted(labels: tuple[Any, ...], values: Array) -> tuple[Any, ...]:
     if seen <= set(range(len(labels))) and not seen <= set(labels):
         return tuple(range(len(labels)))
     classes = in_order(seen.union(labels) if seen & set(labels) else seen)
-    if len(classes) < 2:
+    if not 2 <= len(classes) <= MOST_LABELS:
         raise ModelError(
-            "The model gives these rows a single label, so there is nothing to explain. "
-            "Make it return probabilities."
+            f"Labels are explained if there are from 2 to {MOST_LABELS:,} of them, and the model "
+            f"gives these rows {len(classes):,}. Make it return values or probabilities."
         )
     return tuple(classes)
 

@@ -73,7 +73,7 @@ def traced(steps: Iterable[Any], owners: Ints) -> Ints | None:
 
 
 def _side_by_side(parts: Iterable[tuple[Any, Ints]]) -> Ints | None:
-    found = [np.zeros(0, np.intp)]
+    found: list[Ints] = [np.zeros(0, np.intp)]
     for part, owners in parts:
         if len(owners) and not (isinstance(part, str) and part == "drop"):
             if (columns := traced(flattened(part), owners)) is None:

@@ -102,5 +102,5 @@ def level_codes(column: pd.Categorical, known: Any) -> Floats:
     """Each value's position among the known levels, or its own code if None; NaN for others."""
     levels = column.categories.tolist()
     places = {level: place for place, level in enumerate(levels if known is None else known)}
-    codes = np.array([*(places.get(level, np.nan) for level in levels), np.nan])
+    codes: Floats = np.array([*(places.get(level, np.nan) for level in levels), np.nan])
     return codes.take(column.codes)

@@ -52,6 +52,7 @@ def test_probabilities_in_any_shape_are_matched_with_the_labels(shape):
         (lambda rows: rows["a"], X["a"] > 0, "margin", ("binary", "margin")),
         (lambda rows: rows["a"], X["a"].round(), None, ("regression", "value")),
         (lambda rows: rows["a"].round(), X["a"].round(), None, ("regression", "value")),
+        (lambda rows: (rows["a"] > 0) * 1, X["a"] > 0, "value", ("regression", "value")),
         (lambda rows: rows[["a", "b"]], X, None, ("regression", "value")),
         (
             lambda rows: softmax(np.outer(rows["a"], np.arange(30)), axis=1),
