@@ -12,7 +12,7 @@ from whydrift.monitoring.snapshots.names import name_key
 
 TITLE_ROWS = 50
 EMPTY = "The file is empty. Export the table again, with its header."
-_TOTALS = {"total", "totals", "grand_total", "sum"}
+_TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 @dataclass(frozen=True)

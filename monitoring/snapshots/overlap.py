@@ -36,7 +36,7 @@ class Overlap:
         finding = {
             "independent": "Verified",
             "overlapping": "Not independent, so scores will flatter the model",
-            "inconclusive": "Not verified, since equal rows are common in this table",
+            "inconclusive": "Not verified, since many of the training rows are equal",
         }[self.status]
         return (
             f"{finding}: {self.rows:,} of the rows are among the {self.training_rows:,} training "
@@ -48,19 +48,27 @@ def find_overlap(frame: pd.DataFrame, training: pd.DataFrame) -> Overlap:
     """Compare two tables on the columns of ``training``.
 
     Equal rows also occur by chance. An independent row has a twin in the training table about as
-    often as a training row has one among the others.
+    often as a training row has one among the others, unless training rows were copied on purpose,
+    as in oversampling. So the twins within the snapshot must bear that rate out.
     """
     ours, theirs = _row_hashes(frame[training.columns]), _row_hashes(training)
     shared = int(ours.isin(theirs).sum())
-    chance = float(theirs.duplicated(keep=False).mean())
+    chance = min(float(theirs.duplicated(keep=False).mean()), len(theirs) * _most_alike(ours))
     expected = chance * len(ours)
     # Twins come in pairs, and both tables are samples.
     error = math.sqrt(2 * expected * (1 - chance) * (1 + len(ours) / len(theirs)))
     if shared > expected + 3 * error:
         return Overlap("overlapping", shared, expected, len(theirs))
-    if shared and chance > _MOST_TWINS:
+    if shared and (chance > _MOST_TWINS or shared < expected - 3 * error):
         return Overlap("inconclusive", shared, expected, len(theirs))
     return Overlap("independent", shared, expected, len(theirs))
+
+
+def _most_alike(rows: pd.Series) -> float:
+    """An upper bound on the chance that two rows of this population are equal."""
+    counts = rows.value_counts()
+    pairs = float((counts * (counts - 1)).sum()) / 2
+    return (pairs + 3 * math.sqrt(pairs) + 3) / max(math.comb(len(rows), 2), 1)
 
 
 def _row_hashes(frame: pd.DataFrame) -> pd.Series:

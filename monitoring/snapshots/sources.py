@@ -68,6 +68,8 @@ def _explained(source: Source, options: ReadOptions) -> Iterator[None]:
             remedy = f"There is no encoding {options.encoding!r}. Give one such as cp1252."
         elif options.query is not None:
             remedy = "Check the URL, and try the query in the database's own client."
+        elif "Maximum line size" in str(error):
+            remedy = "A row is longer than 2 MB, the limit, or opens quotes that never close."
         elif line := re.search(r"CSV Error on Line: (\d+)", str(error)):
             remedy = f"Check the quotes and separators on line {line[1]}."
         else:

@@ -228,7 +228,7 @@ def as_text(values: pd.Series, column: Column, typed: bool, options: ReadOptions
 
 
 def _level_key(level: str) -> str:
-    key = unicodedata.normalize("NFC", level).strip()
+    key = " ".join(unicodedata.normalize("NFC", level).split())
     if key.lower() in ("true", "false"):
         return key.lower()
     digits = key.removesuffix(".0")

@@ -194,6 +194,16 @@ def test_training_rows_in_the_table_are_counted(snapshot):
     assert (leaky.status, leaky.rows) == ("overlapping", 15)
 
 
+@pytest.mark.parametrize(
+    ("rows", "leaked", "status"),
+    [(2000, 200, "overlapping"), (200, 2, "inconclusive"), (200, 0, "independent")],
+)
+def test_oversampled_training_rows_hide_no_leak(rows, leaked, status):
+    table = pd.DataFrame({"x": np.arange(rows + 5000.0)})
+    training = pd.concat([table[rows - leaked :], table[-500:]])
+    assert find_overlap(table[:rows], training).status == status
+
+
 @pytest.mark.parametrize(("levels", "status"), [(150, "independent"), (10, "inconclusive")])
 def test_rows_that_are_equal_by_chance_are_no_overlap(levels, status):
     rows = pd.DataFrame(np.random.default_rng(0).integers(levels, size=(3000, 2)))

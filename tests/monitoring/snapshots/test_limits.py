@@ -77,6 +77,7 @@ FILES = {
     "wide.csv.gz": (archive(1, limits.MAX_COLUMNS + 1), "limit is 5,000"),
     "large.csv.gz": (archive(10**6, 1000), "100,000 rows, the limit for 1,000 columns"),
     "heavy.csv": (sparse, "2,048 MiB"),
+    "line.csv": (lambda path: path.write_text("x,y\n1,2\n3," + "4" * 10**7), "2 MB"),
     "long.parquet": (parquet(limits.MAX_ROWS + 1, 1), "5,000,000 rows"),
     "wide.parquet": (parquet(1, limits.MAX_COLUMNS + 1), "limit is 5,000"),
     "large.parquet": (parquet(10**6, 101), "the limit for 101 columns"),

@@ -147,6 +147,19 @@ def test_without_a_model_the_values_decide(tmp_path):
     assert_is_the_table(frame)
 
 
+def test_a_name_matches_in_any_style_but_numbers_stay_apart(tmp_path):
+    wanted = dict.fromkeys(["total_charges", "lag_1_2"], Column())
+    assert list(read_text(tmp_path, "TotalCharges,Lag 1-2\n1,2\n", wanted)) == list(wanted)
+    with pytest.raises(InputError, match="no column 'lag_1_2'"):
+        read_text(tmp_path, "TotalCharges,lag_12\n1,2\n", wanted)
+
+
+def test_a_category_is_known_whatever_its_spaces_and_the_form_of_its_accents(tmp_path):
+    text = "x,y\nSa\u0303o Paulo,1\nS\u00e3o\u00a0Paulo,2\n"
+    frame = read_text(tmp_path, text, {"x": Column("text", ("S\u00e3o Paulo",))})
+    assert list(frame["x"]) == ["S\u00e3o Paulo"] * 2
+
+
 def test_the_model_decides_what_a_code_is(tmp_path):
     text = "code,y\n007,1\n010,2\n"
     assert list(read_text(tmp_path, text, {"code": Column("integer")})["code"]) == [7, 10]
