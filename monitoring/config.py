@@ -70,10 +70,9 @@ def read_config() -> Config:
     """Read the environment, naming a variable that is wrong without quoting its value."""
     try:
         return Config()
-    except SettingsError:
-        raise InputError(
-            'WHYDRIFT_SETTINGS must be a JSON object, such as {"repeats": 10}.'
-        ) from None
+    except SettingsError as error:
+        name = "FRESH_OPTIONS" if "fresh_options" in str(error) else "SETTINGS"
+        raise InputError(f'WHYDRIFT_{name} must be a JSON object: {{"name": value}}.') from None
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"WHYDRIFT_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from None
