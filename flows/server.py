@@ -39,13 +39,13 @@ def configured_api() -> str | None:
 
 
 @contextmanager
-def impatient_client() -> Iterator["SyncPrefectClient"]:
-    """A client that tries once. Prefect's own would retry a dead server for minutes."""
+def impatient_client(retries: int = 0) -> Iterator["SyncPrefectClient"]:
+    """A client that soon gives up. Prefect's own would retry a dead server for minutes."""
     from prefect.client.orchestration import get_client
     from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
     with (
-        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
+        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: retries}),
         get_client(httpx_settings={"timeout": 10}, sync_client=True) as client,
     ):
         yield client

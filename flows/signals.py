@@ -112,7 +112,8 @@ def _client() -> Iterator["SyncPrefectClient"]:
     from whydrift.flows.server import impatient_client
 
     try:
-        with impatient_client() as client:
+        # A healthy server on SQLite answers 503 when two writes collide.
+        with impatient_client(retries=2) as client:
             yield client
     except httpx.HTTPStatusError as error:
         raise DeliveryError(f"refused with HTTP {error.response.status_code}") from None

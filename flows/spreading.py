@@ -8,7 +8,7 @@ reached in order by the flow, which explains for itself whatever the cluster did
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -26,6 +26,7 @@ from whydrift.monitoring.registry.artifacts import Artifact
 from whydrift.monitoring.workspace import Workspace
 
 CONNECT_SECONDS = 15
+WORKER_SECONDS = 60
 MOST_LOCAL_WORKERS = 256
 # Every block loads the model and predicts the snapshot anew, which a few features do not repay.
 FEWEST_FEATURES = 4
@@ -65,14 +66,15 @@ def explain_ahead(workspace: Workspace, jobs: Sequence[Job], settings: Settings)
     cluster = read_cluster(workspace.config.dask)
     if not (orders := list(_orders(workspace, jobs, settings))):
         return []
-    with ExitStack() as stack:
-        try:
-            runner, workers = stack.enter_context(_connected(cluster))
-        except OSError:
-            where = "here" if isinstance(cluster, int) else f"at {without_secrets(cluster)}"
-            return [f"Dask {where} does not answer, or has no workers. This process did the work."]
-        futures = [_submit(runner, order, -(-workers // len(orders))) for order in orders]
-        problems = [_problem(workspace, *pair) for pair in zip(orders, futures, strict=True)]
+    try:
+        with _connected(cluster) as (runner, workers):
+            submitted = [_submit(runner, order, -(-workers // len(orders))) for order in orders]
+            problems = [
+                _problem(workspace, runner, *pair) for pair in zip(orders, submitted, strict=True)
+            ]
+    except OSError:
+        where = "here" if isinstance(cluster, int) else f"at {without_secrets(cluster)}"
+        return [f"Dask {where} does not answer, or has no workers. This process did the work."]
     return list(filter(None, problems))
 
 
@@ -118,7 +120,7 @@ def _orders(workspace: Workspace, jobs: Sequence[Job], settings: Settings) -> It
                 continue
 
 
-def _submit(runner: Any, order: Order, spare_workers: int) -> Any:
+def _submit(runner: Any, order: Order, spare_workers: int) -> list[Any]:
     """Whole versions are the cheaper unit, so blocks are cut only to keep every worker busy."""
     shares = min(spare_workers, order.features // FEWEST_FEATURES)
     blocks = shares + 1 if shares > 1 else 0  # one more for what all features have in common
@@ -126,20 +128,33 @@ def _submit(runner: Any, order: Order, spare_workers: int) -> Any:
         runner.submit(explain_block, {"order": order, "block": block, "blocks": blocks})
         for block in range(blocks)
     ]
-    return runner.submit(explain_version, {"order": order, "measured": measured})
+    return [*measured, runner.submit(explain_version, {"order": order, "measured": measured})]
 
 
-def _problem(workspace: Workspace, order: Order, future: Any) -> str | None:
+def _problem(workspace: Workspace, runner: Any, order: Order, futures: list[Any]) -> str | None:
     try:
-        future.result()
+        for future in futures:  # in order, since the first to fail is the one that knows why
+            _await(runner, future)
         if workspace.profiles.find(order.key):
             return None
         why = "Give its workers the same WHYDRIFT_STORAGE_URL."
+    except OSError:
+        raise
     except Exception as error:
         why = describe(error)
     return (
         f"Dask did not explain {order.model} version {order.version}, so this process tried. {why}"
     )
+
+
+def _await(runner: Any, future: Any) -> None:
+    """Dask would wait for ever on a cluster that has lost all its workers."""
+    while True:
+        try:
+            future.result(timeout=CONNECT_SECONDS)
+            return
+        except TimeoutError:
+            runner.client.wait_for_workers(1, timeout=WORKER_SECONDS)
 
 
 @contextmanager
@@ -175,7 +190,7 @@ def _connected(cluster: int | str) -> Iterator[tuple[Any, int]]:
     # Unless told otherwise, a local cluster writes its thread limits into our own environment.
     quiet = {"distributed.nanny.pre-spawn-environ": {}}
     with dask.config.set(quiet), DaskTaskRunner(**options) as runner:
-        runner.client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        runner.client.wait_for_workers(1, timeout=WORKER_SECONDS)
         yield runner, len(runner.client.nthreads())
 
 

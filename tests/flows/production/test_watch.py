@@ -1,5 +1,6 @@
 """`whydrift watch` with its local server, as a process that gets killed."""
 
+import os
 import re
 
 from tests.support import lending
@@ -10,13 +11,15 @@ HANGS = "import pathlib, time; pathlib.Path({!r}).touch(); time.sleep(600)"
 
 
 def test_a_killed_watch_leaves_no_process_and_the_next_run_tidies_up(
-    one_version, whydrift, home, prefect_folder, tmp_path
+    one_version, whydrift, home, prefect_folder, tmp_path, pytestconfig
 ):
     (home / "prefect").symlink_to(prefect_folder)
     stuck = tmp_path / "stuck"
     lending.register(one_version, lending.Scripted(HANGS.format(str(stuck))))
     command = ["whydrift", "watch", MODEL, "--cron", "0 0 29 2 *", "--port", 0]
-    with running(command, tmp_path / "watch.log") as watch:
+    # The model's class lives among the tests.
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(pytestconfig.rootpath)]))
+    with running(command, tmp_path / "watch.log", {"PYTHONPATH": path}) as watch:
         until(stuck.exists, watch)  # no tick is due, so this is the run that catches up
         url = re.search(r"PREFECT_API_URL=(\S+)", watch.log.read_text())[1]
         second = whydrift(*command[1:])
