@@ -41,6 +41,8 @@ class Workspace:
     def registry(self) -> "Registry":
         from whydrift.monitoring.registry import Registry
 
+        if not self.config.database_url and (self.config.home / "whydrift.db").exists():
+            self.record  # noqa: B018 - a later release's home is refused before it is touched
         return Registry(self.config)
 
     @cached_property
