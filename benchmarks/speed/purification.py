@@ -57,6 +57,7 @@ def _case(setting: str, model: Any, job: Job) -> Case:
         lambda: {features: purify_table(*table)[0] for features, table in handed.items()},
         lambda ours, theirs: _agree(ours, theirs, handed),
         2,
+        enough=0.1,
     )
 
 

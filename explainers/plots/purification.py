@@ -51,7 +51,7 @@ def purification_figure(
 
     how = f"Share of the model's variance, under {result.weights} weights."
     if result.remainder:
-        how += f" The remainder is {result.remainder.holds}."
+        how = f"Share of variance, {result.weights} weights. Remainder: {result.remainder.holds}."
     _heading(figure, 0, f"Pure terms of {explained(result, [chosen])}", how)
     labels = [style.label(name, 3.2) for name, _ in bars]
     margin = max(map(style.text_width, labels)) + 0.3

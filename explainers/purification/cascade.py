@@ -41,9 +41,9 @@ def cascade(
     for key, grid in grids.items():
         table, flat = Table(key, grid, values[key]), values[key].reshape(-1, outputs)
         counts = count_rows(key, grid, states)
-        pooled = pool and weights == "empirical" and is_too_fine(shape_of(grid), states.shape[1])
+        pooled = pool and weights == "empirical" and is_too_fine(shape_of(grid), source)
         if pooled:
-            receive(take_out_pooled(table, counts))
+            receive(take_out_pooled(table, counts, source.distinct_count))
         else:
             receive(_take_out(table, _weigh(weights, counts, grid)))
         yield Pure(table, _variance(counts, flat), pooled)

@@ -7,6 +7,7 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..parallel import kernel
@@ -47,6 +48,20 @@ def cell_of_rows(key: Key, grid: Grid, states: Ints) -> Ints:
     for feature, cells in zip(key, grid, strict=True):
         _extend(index, len(cells.first), cells.of_state, states[feature])
     return index
+
+
+def distinct_rows(states: Ints) -> tuple[Ints, Floats]:
+    """One of each set of rows that have the same states, and the size of each set."""
+    sets, count = np.zeros(states.shape[1], np.int64), 1
+    for own in states:
+        width = int(own.max()) + 1
+        if count * width >= 2**62:
+            sets, seen = pd.factorize(sets)
+            count = len(seen)
+        sets, count = sets * width + own, count * width
+    _, first, sizes = np.unique(sets, return_index=True, return_counts=True)
+    order = np.argsort(first)
+    return first[order], sizes[order].astype(np.float64)
 
 
 def count_rows(key: Key, grid: Grid, states: Ints) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of, faces_of, shape_of
 from .solving import fit_tables
+from .source import Source
 
 #: A face with no more slices than this is never pooled.
 FEW_SLICES = 64
@@ -24,17 +25,18 @@ def most_slices(rows: int, order: int) -> int:
     return max(FEW_SLICES, rows // (ROWS_PER_SLICE * order))
 
 
-def is_too_fine(shape: tuple[int, ...], rows: int) -> bool:
-    return prod(shape) // min(shape) > most_slices(rows, len(shape))
+def is_too_fine(shape: tuple[int, ...], source: Source) -> bool:
+    slices = prod(shape) // min(shape)
+    return slices > FEW_SLICES and slices > most_slices(source.distinct_count, len(shape))
 
 
-def take_out_pooled(table: Table, counts: Floats) -> list[Table]:
+def take_out_pooled(table: Table, counts: Floats, rows: int) -> list[Table]:
     """Make a table pure, in place, for its pooled slices, and give what was taken out."""
     shape, held = shape_of(table.grid), np.flatnonzero(counts)
     places, weights = np.unravel_index(held, shape), counts[held]
     masses = [np.bincount(place, weights, size) for place, size in zip(places, shape, strict=True)]
     # Here the table's sides stand for features, and its cells along each side for their states.
-    most = most_slices(int(weights.sum()), len(shape))
+    most = most_slices(rows, len(shape))
     grids = dict(_pooled_faces(tuple(range(len(shape))), masses, most))
     flat = table.values.reshape(len(counts), -1)
     cells = np.array(places, np.int32)

@@ -13,17 +13,18 @@ from ..arrays import Floats, Ints
 from ..effects.axes import numbers_of
 from ..seeding import integers
 from .cascade import Weights
-from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of
+from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of, distinct_rows
 from .solving import fit_tables
 from .source import Source
 
-TOLERANCE = 1e-7
+TOLERANCE = 1e-6
 #: The mixed rows that stand for uniform weights, and those that Laplace weights add to the table.
 UNIFORM_ROWS = 2**15
 SMOOTHING_ROWS = 256
-#: For each order: the terms that are tried, and those that may be kept.
+#: For each order: the terms that are tried, those that may be kept, and their cells.
 MOST_TRIED = 600
 MOST_KEPT = 40
+MOST_CELLS_PER_ROW = 0.125
 #: A term is kept if it takes this many times what its cells would take of pure noise, and this
 #: share of the model's variance.
 LEAST_GAIN = 2.5
@@ -34,27 +35,31 @@ def project(source: Source, weights: Weights, order: int, seed: int) -> list[Tab
     """Tables of up to ``order`` features whose sum is as near to the model as they allow."""
     donors = _weighted_rows(source, weights, seed)
     states = np.array([own.take(given) for own, given in zip(source.states, donors, strict=True)])
-    target = source.sums(donors) - source.intercept
+    first, copies = distinct_rows(states)
+    states, target = states[:, first].copy(), source.sums(donors[:, first]) - source.intercept
     del donors
     rows, linked = len(target), source.linked_features()
     used = np.flatnonzero((linked.diagonal() > 0) & (source.state_counts > 1)).tolist()
     gains = source.cut_gains()
     rankings = {j: _Ranking(source, j, states[j], target, gains[j]) for j in used}
 
-    finest = int(np.clip(rows // (8 * max(len(used), 1)), 8, 256))
-    kept: dict[Key, Grid] = {(): ()} | {(j,): (rankings[j].cells(finest),) for j in used}
-    tables, left = _fit(kept, states, target)
+    # The main effects share out one cell for every eight rows, more to those that matter more.
+    sizes = np.sqrt(linked.diagonal())
+    finest = {j: int(np.clip(rows / 8 * sizes[j] / sizes[used].sum(), 2, 256)) for j in used}
+    kept: dict[Key, Grid] = {(): ()} | {(j,): (rankings[j].cells(finest[j]),) for j in used}
+    tables, left = _fit(kept, states, copies, target)
     for size in range(2, min(order, len(used)) + 1):
         # A weak term shows only on a coarse grid, and a strong one deserves a fine grid.
         bins = int(np.clip((rows / 25) ** (1 / size) // 2, 2, 16))
         keys = _candidates(kept, size, used, linked)
         sides = [{j: rankings[j].cells(n) for j in used} for n in (max(bins * 2 // 3, 2), 2 * bins)]
         tried = [(key, tuple(side[j] for j in key)) for side in sides for key in keys]
-        chosen = sorted(_worthwhile(tried, states, left, LEAST_SHARE * target.var(axis=0).sum()))
+        least = LEAST_SHARE * target.var(axis=0).sum()
+        chosen = sorted(_worthwhile(tried, states, left, least))
         if not chosen:
             break
         kept |= dict(tried[k] for k in chosen)
-        tables, left = _fit(kept, states, target)
+        tables, left = _fit(kept, states, copies, target)
     return tables
 
 
@@ -132,7 +137,10 @@ def _worthwhile(
 
     unexplained = np.square(left).mean(axis=1).sum()
     gains = {k: measure(k)[0] for k in range(len(tried))}
+    room = MOST_CELLS_PER_ROW * left.shape[1]
     for _ in range(MOST_KEPT):
+        if room <= 0:
+            return
         # Gains mostly shrink, so only the best is measured again.
         while gains and gains[k := max(gains, key=gains.__getitem__)] > least:
             gains[k], cells, means = measure(k)
@@ -142,14 +150,17 @@ def _worthwhile(
             return
         del gains[k]
         left -= means[:, cells]
+        room -= np.count_nonzero(means.any(axis=0))
         unexplained = np.square(left).mean(axis=1).sum()
         yield k
 
 
-def _fit(grids: dict[Key, Grid], states: Ints, target: Floats) -> tuple[list[Table], Floats]:
+def _fit(
+    grids: dict[Key, Grid], states: Ints, copies: Floats, target: Floats
+) -> tuple[list[Table], Floats]:
     """The tables that together fit best, and what they leave."""
     cells = (cell_of_rows(key, grid, states) for key, grid in grids.items())
     mean = target.mean(axis=0)
-    constant, *tables = fit_tables(grids, cells, np.ones(len(target)), target - mean, TOLERANCE)
+    constant, *tables = fit_tables(grids, cells, copies, target - mean, TOLERANCE)
     tables.append(Table((), (), constant.values + mean))
     return tables, target - sum(table.at(states) for table in tables)

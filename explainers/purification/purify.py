@@ -129,5 +129,5 @@ def _remainder(terms: list[Term], left: Floats, order: int, exact: bool) -> Rema
         left -= term.on_rows()
     holds = f"every term of more than {order} feature{'s' * (order > 1)}"
     if not exact:
-        holds += ", the weakest interactions, and detail finer than the grids"
+        holds += ", weak interactions and fine detail"
     return Remainder(order + 1, left.var(axis=0), holds, left)

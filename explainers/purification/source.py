@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..models import Model
 from ..predictors import Predictor
-from .grids import Grid, Key, Table
+from .grids import Grid, Key, Table, distinct_rows
 
 
 class Source(ABC):
@@ -49,6 +50,11 @@ class Source(ABC):
         """(features, features): positive where the two may interact, or for one that is used."""
         used = self.state_counts > 1
         return np.outer(used, used).astype(np.float64)
+
+    @cached_property
+    def distinct_count(self) -> int:
+        """The rows that differ to the model. A repeated row lends a fine grid no support."""
+        return len(distinct_rows(self.states)[0])
 
     def examples(self, feature: int) -> Ints:
         """A row in each of a feature's states."""

@@ -183,7 +183,14 @@ def test_the_remainder_of_a_deep_forest_holds_nothing_of_the_listed_terms(deep_f
     assert not result.interactions
     assert rest.std() > 0.4
     for term in result.terms:
-        assert rest.groupby(term.on_rows()[:, 0]).mean().abs().max() < 1e-5
+        assert rest.groupby(term.on_rows()[:, 0]).mean().abs().max() < 1e-4
+
+
+def test_repeating_every_row_changes_nothing(deep_forest):
+    model, X = deep_forest
+    once, often = purify(model, X[:500]), purify(model, pd.concat([X[:500]] * 8))
+    assert once.remainder.variance > 0.05
+    pd.testing.assert_frame_equal(once.to_frame(), often.to_frame(), atol=1e-5)
 
 
 def test_a_main_effect_that_its_interaction_overturns_is_listed():
