@@ -124,7 +124,8 @@ def _junit(title: str, cases: Sequence[_TestCase]) -> str:
         elif message:
             ElementTree.SubElement(node, "system-out").text = message
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+    document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return document.decode() + "\n"
 
 
 def _plain(value: object) -> str:

@@ -107,7 +107,8 @@ def effect_panel(
     is_line = curve.values.dtype.kind in "iuf" and (
         curve.kind == "numeric" or (curve.kind == "ordinal" and len(curve.values) > 4)
     )
-    points, note = np.arange(len(curve.values)), curve.note
+    points: Ints = np.arange(len(curve.values))
+    note = curve.note
     if not is_line:
         points = _telling_levels(curve, outputs)
         if len(points) < len(curve.values):
@@ -171,7 +172,8 @@ def _telling_levels(curve: "Curve", outputs: Sequence[int]) -> Ints:
 def _some_rows(ice: Floats) -> Floats:
     """Rows spread evenly from the lowest curve to the highest, so that the extremes show."""
     order = np.argsort(ice.mean(axis=(1, 2)), kind="stable")
-    return ice[order[np.linspace(0, len(ice) - 1, min(len(ice), _MOST_LINES)).astype(int)]]
+    ranks = np.linspace(0, len(ice) - 1, min(len(ice), _MOST_LINES)).astype(int)
+    return np.asarray(ice[order[ranks]])
 
 
 def spelled(value: Any) -> str:

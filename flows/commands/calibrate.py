@@ -96,7 +96,8 @@ def command(
 
 def _named(registry: "Registry", model: str, lists: list[str]) -> list["ModelVersion"]:
     """Read numbers, aliases and ranges. A range skips versions that were deleted."""
-    registered, named = registry.versions(model), {}
+    registered = registry.versions(model)
+    named: dict[int | None, ModelVersion] = {}
     for item in ",".join(lists).replace(",", " ").split():
         if ends := re.fullmatch(r"(\d+)-(\d+)", item):
             found = [v for v in registered if int(ends[1]) <= (v.number or 0) <= int(ends[2])]

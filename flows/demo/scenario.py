@@ -136,5 +136,5 @@ def _is_feature(column: pd.Series) -> bool:
     if distinct < 2 or column.dtype.kind in "mM":
         return False
     if pd.api.types.is_numeric_dtype(column):
-        return column.dtype.kind == "f" or distinct < len(column)
+        return bool(column.dtype.kind == "f" or distinct < len(column))
     return bool(distinct <= len(column) / 4)

@@ -103,17 +103,14 @@ def _curves(question: Question, method: str) -> Explanation:
 
 def _dependence(question: Question) -> Explanation:
     # Every row's curve for every feature could fill the memory, so only the drawn ones are kept.
-    options = {"grid": question.settings.bins}
-    found = explainers.partial_dependence(*question.bound, features=question.features, **options)
+    measure = partial(explainers.partial_dependence, *question.bound, grid=question.settings.bins)
+    found = measure(features=question.features)
     summary = _curve_summary(found)
     summary["disagreement"] = [found.disagreement[name].max() for name in summary["feature"]]
 
     def figure() -> "Figure":
         shown = question.features or list(summary["feature"][:MOST_FEATURES])
-        return dependence_figure(
-            explainers.partial_dependence(*question.bound, features=shown, ice=True, **options),
-            shown,
-        )
+        return dependence_figure(measure(features=shown, ice=True), shown)
 
     title = f"Partial dependence: the mean of {_predicted(found)} as a feature is varied"
     return Explanation(title, found.to_frame(), summary, {"": figure})

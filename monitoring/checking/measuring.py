@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from whydrift.explainers.errors import InputError, ModelError
+from whydrift.explainers.tables import listing
 from whydrift.monitoring.checking.settings import on_snapshot
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.settings import Settings
@@ -14,7 +15,6 @@ from whydrift.monitoring.profile_store import ProfileStore, StoredProfile, profi
 from whydrift.monitoring.registry.artifacts import Artifact
 from whydrift.monitoring.registry.versions import ModelVersion, Registry
 from whydrift.monitoring.snapshots import Snapshot
-from whydrift.monitoring.snapshots.reader import listing
 from whydrift.monitoring.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ def publish(
     """Log a scikit-learn, XGBoost, LightGBM or pyfunc model and register it as a new version."""
     signature = None if example is None else mlflow.models.infer_signature(example)
     # Left to itself, MLflow infers the requirements in a child process, which takes many seconds.
-    options = {"name": "model", "signature": signature, "pip_requirements": []}
+    options: dict[str, Any] = {"name": "model", "signature": signature, "pip_requirements": []}
     library = type(model).__module__.partition(".")[0]
     with registry.connection.client() as client:
         with mlflow.start_run(experiment_id="0", run_name=f"train {name}") as run:
