@@ -38,7 +38,7 @@ class TreeEnsemble(Additive):
     right: Ints
     #: (nodes, width). A leaf adds to ``width`` outputs in a row.
     value: Floats
-    #: The weight of the training rows that reached each node.
+    #: The weight of the training rows that reached each node; NaN if the library kept none.
     cover: Floats
     #: The codes that go left, for each node that splits on categories.
     left_codes: Mapping[int, Ints] = field(default_factory=dict)

@@ -52,7 +52,11 @@ def read_xgboost(
         width = len(leaf_vectors) // int(is_leaf.sum())
         starts = root_positions(vector_sizes // width)[tree_of]
         value = leaf_vectors.reshape(-1, width)[np.where(is_leaf, starts + right, 0)]
-    outputs, tree_weights = _tree_roles(booster, saved, len(sizes))
+    cover = arrays("sum_hessian")[0].astype(np.float64)
+    if not len(cover):  # XGBoost 3.1 keeps a vector in every node, and no counts.
+        cover = np.full(len(left), np.nan)
+        value = arrays("base_weights")[0].reshape(len(left), -1).astype(np.float64)
+    outputs, tree_weights = _tree_roles(saved, len(sizes))
 
     # XGBoost lists the categories that go right, so those nodes are mirrored.
     split_nodes, split_counts = arrays("categories_nodes")
@@ -86,25 +90,28 @@ def read_xgboost(
         left=left + roots[tree_of],
         right=right + roots[tree_of],
         value=value * tree_weights[tree_of, None],
-        cover=arrays("sum_hessian")[0].astype(np.float64),
+        cover=cover,
         left_codes=dict(zip(mirrored.tolist(), sets, strict=True)),
         single_precision=True,
     )
 
 
-def _tree_roles(booster: Any, saved: bytes, trees: int) -> tuple[Array, Floats]:
-    """Each tree's output, and its weight, which is 1 unless trees were dropped out."""
-    if b"weight_drop[" in saved:
-        described = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
-        outputs = described.get("gbtree", described)["model"]["tree_info"]
-        return np.array(outputs), np.array(described["weight_drop"], np.float32).astype(np.float64)
+def _tree_roles(saved: bytes, trees: int) -> tuple[Array, Floats]:
+    """Each tree's output, and its weight, which is 1 unless trees were dropped out.
+
+    In these two lists, a type's letter stands before each number.
+    """
     position = saved.rindex(b"tree_info[#L", 0, saved.index(b"\5trees[#L")) + 20
     outputs = np.empty(trees, np.int32)
     for tree in range(trees):
         size = 1 if saved[position] == ord("i") else 2
         outputs[tree] = int.from_bytes(saved[position + 1 : position + 1 + size], "big")
         position += 1 + size
-    return outputs, np.ones(trees)
+    dropped = saved.rfind(b"weight_drop[#L")
+    if dropped < 0:
+        return outputs, np.ones(trees)
+    weights = np.frombuffer(saved, [("type", "S1"), ("value", ">f4")], trees, dropped + 22)
+    return outputs, weights["value"].astype(np.float64)
 
 
 def _typed_arrays(saved: bytes) -> Callable[[str], tuple[Array, Array]]:
