@@ -26,6 +26,13 @@ TREES = [
     ("california", "forest", 10_000, 2, 12),
     ("census", "xgboost", 200, 100, 6),
 ]
+#: The same, with the rows to explain. For so few, shap is the fastest peer.
+FEW_ROWS = [
+    ("electricity", "forest", 200, 20, None, 1),
+    ("electricity", "forest", 200, 20, None, 20),
+    ("census", "xgboost", 200, 100, 6, 1),
+    ("census", "xgboost", 200, 100, 6, 20),
+]
 #: woodelf reads no category splits or several classes, so these are path-dependent only.
 OTHER_TREES = [("bank", "xgboost", 5_000, 50, 6), ("wine", "lightgbm", 2_000, 20, None)]
 #: (table, family, trees, depth). Their exact values come from TreeSHAP or from every coalition.
@@ -51,6 +58,18 @@ def cases(tables: Tables) -> Iterator[Case]:
             _same_values,
             8 if len(X) >= 10_000 else 2,
         )
+    for *setting, rows in FEW_ROWS:
+        job = tables.job(*setting)
+        model, X = _bare(job)
+        yield Case(
+            "Interventional TreeSHAP",
+            f"{job.setting}; {rows} against 100",
+            "shap",
+            partial(shap_values, model, X[:rows], X[-100:]),
+            partial(_shap, model, X[:rows], X[-100:]),
+            _same_values,
+            2,
+        )
     for setting in TREES + OTHER_TREES:
         job = tables.job(*setting)
         yield _path_dependent(job, with_woodelf=setting in TREES)
@@ -72,8 +91,8 @@ def _woodelf(model: Any, X: pd.DataFrame, background: pd.DataFrame | None) -> np
     return WoodelfExplainer(model, background).shap_values(X, verbose=False)
 
 
-def _shap(model: Any, X: pd.DataFrame) -> np.ndarray:
-    return shap.TreeExplainer(model).shap_values(X, check_additivity=False)
+def _shap(model: Any, X: pd.DataFrame, background: pd.DataFrame | None = None) -> np.ndarray:
+    return shap.TreeExplainer(model, background).shap_values(X, check_additivity=False)
 
 
 def _xgboost(model: Any, X: pd.DataFrame) -> np.ndarray:

@@ -12,6 +12,7 @@ from ..predictors.linear import LinearPredictor
 from ..predictors.summing import SummingPredictor
 from ..predictors.trees import TreePredictor
 from .interventional import interventional_steps, interventional_values
+from .pairwise import pairwise_steps, pairwise_values
 from .path_dependent import path_dependent_steps, path_dependent_values
 from .paths import paths_of
 
@@ -61,9 +62,14 @@ def tree_shares(predictor: TreePredictor, rows: Ints, background: Ints | None) -
     else:
         lengths = paths.features[is_leaf & leaves.any(axis=1)]
         steps = interventional_steps(lengths, width, len(rows), len(background))
+        by_pairs = (trees, int(paths.features.max()), leaves, rows, background)
+        pair_steps = pairwise_steps(*by_pairs)
         remedy = ", pass a smaller background (background=100), or method='path_dependent'"
-        _require_finishing(steps, len(rows), remedy)
-        values = interventional_values(trees, paths, leaves, rows, background)
+        _require_finishing(min(steps, pair_steps), len(rows), remedy)
+        if pair_steps < steps:
+            values = pairwise_values(*by_pairs)
+        else:
+            values = interventional_values(trees, paths, leaves, rows, background)
         base = _sums(predictor, background).mean(axis=0)
     return _as_outputs(predictor, values, base, rows)
 

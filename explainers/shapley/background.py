@@ -65,6 +65,8 @@ def _joined(own: pd.Series, other: pd.Series) -> pd.Series:
 
 def _in_one_dtype(own: pd.Series, other: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The explained rows' dtype if it holds the background's values, and else floats."""
+    if own.isna().all() and other.dtype.kind not in "biu":  # Gaps alone say nothing of a type.
+        return own.astype(other.dtype), other
     try:
         with np.errstate(invalid="ignore"):
             cast = other.astype(own.dtype)

@@ -12,6 +12,11 @@ def ordering_shares(before: ArrayLike, after: ArrayLike) -> Floats:
     return np.asarray(beta(np.add(before, 1), np.add(after, 1)))
 
 
+def ordering_table(most: int) -> Floats:
+    """``ordering_shares`` for up to so many players on either side."""
+    return ordering_shares(np.arange(most + 1)[:, None], np.arange(most + 1))
+
+
 def kernel_weight(players: int, size: ArrayLike) -> Floats:
     """KernelSHAP's weight of one coalition: (M - 1) / (C(M, s) s (M - s))."""
     return (players - 1) / players * ordering_shares(np.subtract(size, 1), players - 1 - size)

@@ -12,13 +12,15 @@ from ..arrays import Array, Floats, Ints
 from ..parallel import borrowing, kernel, parallel_map
 from ..predictors.base import MEMORY_BUDGET
 from ..trees.states import CHILD, FEATURE, StateTrees
-from .games import ordering_shares
+from .games import ordering_table
 from .leaves import MOST_TABLED_FEATURES, prefers_table, solve_by_pairs, solve_by_table
 from .paths import Paths
 from .patterns import WORD, classify, mark_failures
 
 #: Trees are summed in so many lots, whatever the threads, so that rounding never differs.
 LOTS = 16
+#: The processor cycles that a leaf takes however few the rows.
+LEAF_STEPS = 4000
 
 
 def interventional_values(
@@ -32,7 +34,7 @@ def interventional_values(
     weights[first] = np.bincount(background, minlength=used.max() + 1)[distinct] / len(background)
     states = trees.states.take(used, axis=1)
     longest, width = int(paths.features.max()), leaves.shape[1]
-    orderings = ordering_shares(np.arange(longest + 1)[:, None], np.arange(longest + 1))
+    orderings = ordering_table(longest)
     # No table is of use that is much larger than the pairs of rows.
     tabled = min(longest, MOST_TABLED_FEATURES, 2 * len(used).bit_length() + 3)
     sizes = np.bitwise_count(np.arange(max(8, 1 << tabled), dtype=np.uint32))
@@ -75,7 +77,7 @@ def interventional_steps(lengths: Ints, width: int, rows: int, background: int) 
     patterns = 2.0 ** np.minimum(length, 60)
     pairs = np.minimum(patterns, rows / 3) * (60 + np.minimum(patterns, background / 3) / 8)
     solving = np.where(length > MOST_TABLED_FEATURES, pairs, np.minimum(pairs, patterns * length))
-    return float(leaves @ (solving + length * width * rows + 4 * (rows + background)))
+    return float(leaves @ (LEAF_STEPS + solving + length * width * rows + 4 * (rows + background)))
 
 
 @kernel

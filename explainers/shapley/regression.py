@@ -10,9 +10,9 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..predictors import Boxes, Predictor
 from ..predictors.base import BATCH_CELLS
-from ..seeding import sample_rows
 from .coalitions import Coalitions
 from .exact import name_order, value_codes
+from .representatives import representatives
 
 MOST_KERNEL_FEATURES = 2000
 #: The most coalitions times features for one background row.
@@ -36,7 +36,7 @@ def kernel_values(
     affordable = max(1, samples // least_coalitions(features))
     each = min(samples // min(affordable, len(background)), MOST_CELLS // features)
     coalitions = Coalitions(features, each // 2)
-    background, shares = _representatives(own, background, affordable, seed)
+    background, shares = representatives(predictor, background, affordable, seed)
     codes, lines = value_codes(predictor)[order].T, np.argsort(order)
     cells = (2 * len(coalitions.weights) + features) * max(features, own.shape[1])
     step = min(len(rows), max(1, BATCH_CELLS // cells))
@@ -62,28 +62,6 @@ def kernel_values(
             weighted = found * shares[first : first + together, None, None]
             values[start : start + step] += weighted.sum(axis=0)
     return values[:, lines], len(background)
-
-
-def _representatives(
-    predictions: Floats, background: Ints, most: int, seed: int
-) -> tuple[Ints, Floats]:
-    """The background or a sample of it, with weights (rows, outputs).
-
-    A sample's weights are tilted until its mean prediction is the whole background's. The rows
-    with the extreme predictions join it, at first with no weight, so that this is always possible.
-    """
-    whole = predictions[background]
-    if len(background) <= most:
-        return background, np.full(whole.shape, 1 / len(background))
-    sample = sample_rows(len(background), most, seed, "kernel background")
-    chosen = np.unique(np.concatenate([sample, whole.argmin(axis=0), whole.argmax(axis=0)]))
-    gap = whole.mean(axis=0) - whole[sample].mean(axis=0)
-    spread = whole[chosen] - whole[chosen].mean(axis=0)
-    variation = (spread**2).sum(axis=0)
-    # Predictions that differ only by rounding leave nothing to mend.
-    mendable = np.abs(gap) > 1e-13 * np.abs(whole).max(axis=0)
-    tilt = np.divide(gap, variation, out=np.zeros_like(gap), where=mendable & (variation > 0))
-    return background[chosen], np.isin(chosen, sample)[:, None] / most + tilt * spread
 
 
 class _Regression:

@@ -207,6 +207,13 @@ def test_a_background_too_large_to_use_whole_is_stated_and_keeps_its_base_value(
     assert relative_error(result.values, shap_values(model, X, rows=[0, 1]).values) < 0.08
 
 
+def test_a_sampled_background_gives_a_linear_function_its_exact_values():
+    X, slopes = table(5000, 6), np.arange(6.0)
+    result = shap_values(lambda rows: rows @ slopes, X, rows=[0, 1], samples=2400)
+    assert result.background_used < 110
+    np.testing.assert_allclose(result.values[..., 0], ((X - X.mean()) * slopes)[:2], atol=1e-10)
+
+
 def test_a_rare_outcome_that_the_sampled_background_lacks_still_counts():
     X = table(5000, 3).assign(x0=np.arange(5000) == 77)
     result = shap_values(lambda rows: rows["x0"] * 1.0, X, rows=[0], samples=60)

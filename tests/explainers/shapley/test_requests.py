@@ -105,6 +105,11 @@ def test_a_background_may_hold_means_and_levels_that_the_rows_lack():
     assert result.values.item() == -3
 
 
+def test_a_row_s_gap_meets_a_background_of_text():
+    row, background = pd.DataFrame({"kind": [np.nan]}), pd.DataFrame({"kind": ["a", None]})
+    assert shap_values(lambda rows: 1.0 * rows["kind"].isna(), row, background).values == 0.5
+
+
 def test_rows_without_names_meet_their_background_by_position():
     background = pd.DataFrame({"b": [1.0], "a": [5.0]})
     result = shap_values(lambda rows: rows.sum(axis=1), np.zeros((1, 2)), background)

@@ -18,6 +18,13 @@ from whydrift.explainers.shapley import additive, interventional
 TREE_MODELS = [name for name, entry in ZOO.items() if entry[3].endswith("trees")]
 
 
+@pytest.fixture(params=["by patterns", "by pairs"])
+def either_algorithm(request, monkeypatch):
+    """Interventional values have two algorithms. Take each, whatever it costs."""
+    steps = np.inf if request.param == "by patterns" else 0
+    monkeypatch.setattr(additive, "pairwise_steps", lambda *_: steps)
+
+
 def noisy_table(rows, features, seed=0):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(rows, features))).add_prefix("x")
@@ -33,7 +40,7 @@ def on_scale(model, scale):
 
 
 @pytest.mark.parametrize("name", TREE_MODELS)
-def test_every_family_gives_the_values_of_the_definition(name):
+def test_every_family_gives_the_values_of_the_definition(name, monkeypatch):
     model, X, _ = fitted(name)
     rows, background = X.iloc[:6], X.iloc[4:14]
     result = shap_values(model, rows, background)
@@ -44,12 +51,17 @@ def test_every_family_gives_the_values_of_the_definition(name):
     np.testing.assert_allclose(result.values, expected, atol=2e-5)
     np.testing.assert_allclose(result.base_values, predict(background).mean(axis=0), atol=2e-5)
 
+    for steps in (0, np.inf):
+        monkeypatch.setattr(additive, "pairwise_steps", lambda *_, steps=steps: steps)
+        np.testing.assert_allclose(shap_values(model, rows, background).values, expected, atol=2e-5)
+
     by_path = shap_values(model, X, method="path_dependent")
     assert (by_path.perturbation, by_path.background_rows) == ("path_dependent", 0)
     total = by_path.values.sum(axis=1) + by_path.base_values
     np.testing.assert_allclose(total, predict(X), atol=2e-5)
 
 
+@pytest.mark.usefixtures("either_algorithm")
 @given(st.integers(0, 10**6), st.integers(2, 6), st.integers(1, 12), st.integers(1, 60))
 def test_random_trees_give_the_values_of_both_definitions(seed, features, depth, background):
     X, y = noisy_table(80, features, seed)
@@ -100,6 +112,7 @@ def test_categories_and_gaps_agree_with_the_libraries_own_contributions(name):
     np.testing.assert_allclose(ours.base_values, theirs[0, -1], atol=1e-5)
 
 
+@pytest.mark.usefixtures("either_algorithm")
 def test_paths_of_over_a_hundred_features_stay_exact():
     # Each split peels off one row, so the tree is a chain. Alone, row j has the value j + 1.
     X = pd.DataFrame(np.eye(151, 150))
@@ -183,6 +196,7 @@ def test_threads_columns_and_index_change_nothing(method, monkeypatch):
 def test_values_too_large_to_copy_are_added_in_place(monkeypatch):
     model, X, _ = fitted("lightgbm classes")
     usual = shap_values(model, X).values
+    monkeypatch.setattr(additive, "pairwise_steps", lambda *_: np.inf)
     monkeypatch.setattr(interventional, "MEMORY_BUDGET", 1)
     np.testing.assert_allclose(shap_values(model, X).values, usual, atol=1e-12)
 
