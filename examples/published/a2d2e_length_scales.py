@@ -40,8 +40,8 @@ def main():
     given = common.options(__doc__, replications=10)
     errors = compare(given.replications)
     common.show("Mean ORMSE; lower is better", errors)
-    figure = Figure(layout="constrained")
-    errors.plot(ax=figure.subplots(), loglog=True, ylabel="ORMSE", style=[*"os^Dv", ":"], ls="-")
+    figure, styles = Figure(layout="constrained"), ["o-", "s-", "^-", "D-", "v-", ":"]
+    errors.plot(ax=figure.subplots(), loglog=True, ylabel="ORMSE", style=styles)
     common.save(figure, given.figures, "length_scales")
 
 

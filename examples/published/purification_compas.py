@@ -35,7 +35,7 @@ def compare(model, X):
 
 def main():
     given = common.options(__doc__, table="compas_two_year.parquet", replications=10)
-    X = pd.get_dummies(given.table.drop(columns=NOT_FEATURES), dtype=float)
+    X = pd.get_dummies(given.table.drop(columns=NOT_FEATURES, errors="ignore"), dtype=float)
     for target, kind in {"two_year_recid": XGBClassifier, "compas_decile": XGBRegressor}.items():
         records = []
         for seed in range(given.replications):
