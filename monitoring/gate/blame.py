@@ -47,7 +47,7 @@ def _excess(noise: Noise, feature: str) -> float:
 
 
 def _only_the_level_moved(noise: Noise) -> bool:
-    """Whether all predictions moved together, as new class weights make them, and no one curve."""
+    """Whether all predictions moved together, and no curve did more than stretch with the rest."""
     contrast, pair = noise.contrast, noise.contrast.regions
     old, new, _ = contrast.pair("level")
     local = np.linalg.norm(pair.new - pair.old, axis=1) * np.sqrt(pair.share)

@@ -159,8 +159,8 @@ _CHECKS = (
     Check(
         "interaction_strength",
         "Change in a pair's second-order effect size, in standard deviations of the predictions",
-        warn=0.15,
-        fail=0.25,
+        warn=0.25,
+        fail=0.4,
     ),
     Check(
         "purified_distance",

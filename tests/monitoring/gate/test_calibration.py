@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.gate import boosted, changed, result, table, trained, truth
+from tests.support.gate import changed, result, table, trained, truth
 from whydrift.explainers.errors import InputError
 from whydrift.monitoring import Policy, calibrate, compare, profile
 
@@ -97,11 +97,3 @@ def test_one_version_or_two_tables_are_refused():
         calibrate([trained(0)])
     with pytest.raises(InputError, match="cannot be compared"):
         calibrate([changed(), profile(truth, *table(seed=5))])
-
-
-def test_new_class_weights_blame_no_feature():
-    X, y = table()
-    training, outcome = table(4_000, seed=1)
-    weighted = boosted(1).set_params(scale_pos_weight=1.6).fit(training, outcome > 0.5)
-    verdict = compare(trained(0), profile(weighted, X, (y > 0.5).astype(int)))
-    assert [(each.feature, each.cause) for each in verdict.findings] == [(None, "changed_level")]

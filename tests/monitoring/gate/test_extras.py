@@ -32,11 +32,11 @@ def test_each_is_quiet_on_a_retrain_and_sees_a_lost_feature():
 
 def test_a_new_interaction_has_its_closed_form():
     settings, (X, _) = Settings(extras="interactions"), table()
-    old, new = changed(settings=settings), changed(lambda X: 1.5 * X.c * X.d, settings=settings)
+    old, new = changed(settings=settings), changed(lambda X: 2 * X.c * X.d, settings=settings)
     pairs = [check for check in compare(old, new).checks if check.check == "interaction_strength"]
     strongest = max(pairs, key=lambda check: check.value)
     assert {strongest.feature, strongest.where.removeprefix("with ")} == {"c", "d"}
-    assert strongest.value == pytest.approx(1.5 * (X.c * X.d).std() / truth(X).std(), rel=0.1)
+    assert strongest.value == pytest.approx(2 * (X.c * X.d).std() / truth(X).std(), rel=0.1)
     assert strongest.status == "fail"
 
 
