@@ -53,9 +53,9 @@ def synthetic(rows: int, features: int) -> pd.DataFrame:
 
 def publish_two(workspace: Workspace, table: pd.DataFrame, trees: int = 200) -> None:
     """A baseline and a harmless retrain."""
-    usable = table.dropna(subset=TARGET).select_dtypes(exclude=["datetime", "datetimetz"])
+    usable = table.select_dtypes(exclude=["datetime", "datetimetz"])
     usable = usable.astype(dict.fromkeys(usable.select_dtypes(exclude="number"), "category"))
-    rows = usable.sample(min(len(usable), 50_000), random_state=0)
+    rows = usable.sample(min(len(usable), 50_000), random_state=0).dropna(subset=TARGET)
     for seed in (1, 2):
         model = XGBRegressor(
             n_estimators=trees,
@@ -145,6 +145,8 @@ def main() -> int:
         with TemporaryDirectory() as home, Workspace(Config(home=Path(home))) as workspace:
             for label, command in case(workspace, arguments.size, arguments.data):
                 results.append(measure(label, command, Path(home)))
+                if not results[-1]:
+                    break
     return int(not all(results))
 
 
