@@ -15,7 +15,7 @@ class Coalitions:
 
     The smallest sizes, which weigh most, are listed in full as long as their share of the pairs
     covers them. Single players always are, so that every draw determines the values. The other
-    sizes share the remaining pairs evenly, as in leverage sampling (Musco and Witter 2025).
+    sizes share the remaining pairs evenly.
     """
 
     def __init__(self, players: int, pairs: int) -> None:

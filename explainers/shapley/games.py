@@ -19,7 +19,11 @@ def ordering_table(most: int) -> Floats:
 
 def kernel_weight(players: int, size: ArrayLike) -> Floats:
     """KernelSHAP's weight of one coalition: (M - 1) / (C(M, s) s (M - s))."""
-    return (players - 1) / players * ordering_shares(np.subtract(size, 1), players - 1 - size)
+    return (
+        (players - 1)
+        / players
+        * ordering_shares(np.subtract(size, 1), np.subtract(players - 1, size))
+    )
 
 
 def shapley_values(worth: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Interventional TreeSHAP, at a cost that grows with rows plus background, not their product.
 
 A leaf tells rows apart only by which of its path's features they fail, so it is solved once for
-each such pattern (Nadel and Wettenstein 2025). Trees are cut into *twigs*: subtrees with so few
+each such pattern, as in woodelf. Trees are cut into *twigs*: subtrees with so few
 splits that many rows agree on them all. All rows are classed once for a twig, and its leaves then
 see one row of each class.
 """
@@ -114,15 +114,11 @@ def _add_values(
                 continue
 
             # Class the rows by the path's features, and by each split of the twig.
-            tests = _list_path(top, parent, slot, branches, bits)
-            twig[0], nodes, length, n = top, 1, np.int64(lengths[top]), 0
-            while n < nodes:
-                child = splits[twig[n], CHILD]
-                if child != twig[n]:
-                    branches[tests], bits[tests] = child, length
-                    twig[nodes], twig[nodes + 1] = child, child + 1
-                    tests, length, nodes = tests + 1, length + 1, nodes + 2
-                n += 1
+            path = _list_path(top, parent, slot, branches, bits)
+            forks = _list_twig(top, splits, twig)
+            tests, length, nodes = path + forks, lengths[top] + forks, 2 * forks + 1
+            for fork in range(forks):
+                branches[path + fork], bits[path + fork] = twig[2 * fork + 1], lengths[top] + fork
             words = (length + WORD - 1) // WORD
             mark_failures(
                 splits, members, parent, branches, bits, tests, words, states, rows, patterns
@@ -130,6 +126,8 @@ def _add_values(
             count, leading = classify(
                 patterns, length, rows, asked, weights, table, keys, classes, firsts, twig_weights
             )
+
+            # Keep one row of each class, in the features that the twig involves.
             involved = 0
             for test in range(tests):
                 feature = splits[parent[branches[test]], FEATURE]
@@ -146,12 +144,13 @@ def _add_values(
                             twig_values[involved, k, c] = 0
                     involved += 1
 
+            # Solve each leaf for those rows, which its own path tells apart less finely.
             for n in range(nodes):
                 leaf = twig[n]
                 if splits_below[leaf] or _all_zero(leaves, twig, n, n + 1, 0, width):
                     continue
                 tests = _list_path(leaf, parent, slot, branches, bits)
-                length = np.int64(lengths[leaf])
+                length = lengths[leaf]
                 words = (length + WORD - 1) // WORD
                 mark_failures(
                     splits, members, parent, branches, bits, tests, words, twig_states, count,
@@ -180,6 +179,7 @@ def _add_values(
                         for c in range(leading):
                             twig_values[line, k, c] += value * shares[j, leaf_classes[c]]
 
+            # Give every row the values of its class.
             for k in range(width):
                 if not _all_zero(leaves, twig, 0, nodes, k, k + 1):
                     for j in range(involved):
@@ -196,6 +196,19 @@ def _list_path(node: int, parent: Ints, slot: Ints, branches: Ints, bits: Ints) 
         branches[count], bits[count] = node, slot[node]
         node, count = parent[node], count + 1
     return count
+
+
+@borrowing
+def _list_twig(top: int, splits: Ints, twig: Ints) -> int:
+    """List a subtree's nodes: its top, then each split's two children. Gives the splits."""
+    twig[0], forks, n = top, 0, 0
+    while n <= 2 * forks:
+        child = splits[twig[n], CHILD]
+        if child != twig[n]:
+            twig[2 * forks + 1], twig[2 * forks + 2] = child, child + 1
+            forks += 1
+        n += 1
+    return forks
 
 
 @borrowing

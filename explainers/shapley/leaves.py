@@ -131,5 +131,5 @@ def solve_by_pairs(
                         gains[failed[k]] += gain
         for k in range(ends[c], ends[c + 1]):
             gains[failed[k]] = -loss
-        for j in range(features):
-            shares[j, c], gains[j] = gains[j], 0
+        for feature in range(features):
+            shares[feature, c], gains[feature] = gains[feature], 0

@@ -55,7 +55,7 @@ def path_dependent_values(
 
 def path_dependent_steps(paths: Paths, width: int, rows: int) -> float:
     """Roughly the processor cycles that so many rows take."""
-    return len(paths.depth) * (paths.features.max() / 2 + 1) * (width + 1) / 2 * rows
+    return len(paths.depth) * (int(paths.features.max()) / 2 + 1) * (width + 1) * rows
 
 
 @kernel

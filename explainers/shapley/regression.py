@@ -52,7 +52,7 @@ def kernel_values(
             unknown, known = np.meshgrid(others, rows[start : start + step], indexing="ij")
             choice = lines[:, None] + features * np.repeat(np.arange(len(others)), known.shape[1])
             lower, upper = (predictor.unchanged(side.ravel()) for side in (unknown, known))
-            worth = np.zeros((known.size, 0, own.shape[1]))
+            worth: Floats = np.zeros((known.size, 0, own.shape[1]))
             if patterns.size:  # A single feature has no coalition to try.
                 worth = predictor.corners(Boxes(lower, upper, choice, patterns))
             worth = worth.reshape(*known.shape, *worth.shape[1:])
@@ -84,7 +84,9 @@ class _Regression:
         """
         with_it, without = np.split(worth, 2, axis=2)
         active = differs[..., None]
-        sides = np.concatenate([self.weighted @ (with_it - without) * active, active], axis=3)
+        sides: Floats = np.concatenate(
+            [self.weighted @ (with_it - without) * active, active], axis=3
+        )
         grams = np.where(active & differs[..., None, :], self.gram, np.eye(differs.shape[2]))
         free, direction = np.split(np.linalg.solve(grams, sides), [-1], axis=3)
         reach = np.where(active.any(axis=2), direction.sum(axis=2), 1)

@@ -47,6 +47,7 @@ def _matching_means(predictor: Predictor, background: Ints, sample: Ints) -> Flo
         numbers = numbers_of(predictor.column(name).take(background))
         if numbers is None or not (known := np.isfinite(numbers)).any():
             continue
+        numbers = numbers / (np.abs(numbers[known]).max() or 1)  # Squares must not overflow.
         if spread := numbers[known].std():
             scaled = (numbers[sample] - numbers[known].mean()) / spread
             columns.append(np.where(known[sample], scaled, 0))
