@@ -13,6 +13,7 @@ from ..seeding import integers
 from ..trees.form import TreeEnsemble
 from .base import Predictor
 from .black_box import BlackBox
+from .committee import committee_predictor
 from .inputs import Inputs
 from .linear import LinearPredictor
 from .pipeline import transform_once
@@ -60,6 +61,8 @@ def bind(
 
 def _shortcuts(plain: BlackBox) -> Iterator[Predictor]:
     model, frame = plain.model, plain.frame
+    if combined := committee_predictor(model, frame, bind):
+        yield combined
     inputs = transform_once(model.adapter, frame) or plain.inputs
     additive = None if model.scale == "label" else inputs.adapter.structure
     if isinstance(additive, TreeEnsemble):
