@@ -89,8 +89,8 @@ def purified(d: Dossier, figures: Figures) -> Iterator[Block]:
         yield Text(f"Skipped: {words.sentence(found)}")
         return
     yield Text(
-        "Trees store part of a feature's own effect inside its interactions, which can even flip "
-        "its sign. Purification moves that part back, and changes no prediction."
+        "Trees store part of a feature's own effect inside its interactions, and deep trees "
+        "store nearly all of it there. Purification moves it back, and changes no prediction."
     )
     yield figures.purified(
         f"The main effects of {d.name} on the {found['scale']}, for the features that matter most."

@@ -208,7 +208,7 @@ def _prediction(d: Dossier) -> Fact | None:
         return None
     text, profile = d.snapshot.target, d.candidate
     if profile and profile.task != "regression" and len(profile.outputs) == 1:
-        text += f"; “class {profile.outputs[0]}” means that this is {profile.outputs[0]}"
+        text += f" (“class {profile.outputs[0]}” stands for {text} = {profile.outputs[0]})"
     return Fact("Predicts", words.clipped(text, 180))
 
 
