@@ -31,6 +31,7 @@ lint-infra:
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)")
 	$(BIN)/python -m benchmarks.record
+	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.flows
 
 stress: $(VENV)/installed-dev
