@@ -37,7 +37,7 @@ def compare(baseline: Profile, candidate: Profile, policy: Policy | None = None)
         notes.append(f"The default limits apply, not the calibration: {why}. Calibrate again.")
     elif policy.calibration:
         contrast = _calibrated(contrast, policy.calibration)
-    outcomes = [*_changes(contrast, policy), *single_checks(candidate, policy)]
+    outcomes = [*_changes(contrast, policy), *single_checks(candidate, policy, baseline)]
     return verdict_of(outcomes, policy, notes, calibrated=bool(contrast.freedom))
 
 

@@ -14,8 +14,13 @@ from whydrift.monitoring.gate.signals import curve_of
 from whydrift.monitoring.gate.words import amount, number, percent, subject
 from whydrift.monitoring.snapshots.names import name_key
 
+#: A share of reliance that rose by less than this is the baseline's share.
+_AS_BEFORE = 0.1
 
-def single_checks(profile: Profile, policy: Policy) -> Iterator[Outcome]:
+
+def single_checks(
+    profile: Profile, policy: Policy, baseline: Profile | None = None
+) -> Iterator[Outcome]:
     for rule in policy.declared("forbidden_feature"):
         used = name_key(rule.feature) in map(name_key, profile.features)
         detail = (
@@ -27,7 +32,7 @@ def single_checks(profile: Profile, policy: Policy) -> Iterator[Outcome]:
     for rule in policy.declared("monotonic"):
         yield from (_monotonic(profile, rule, segment) for segment in (None, *profile.segments))
     yield from (_minimum_score(profile, rule) for rule in policy.declared("minimum_score"))
-    yield from _dominance(profile, policy)
+    yield from _dominance(profile, policy, baseline)
     yield from _spread(profile, policy)
 
 
@@ -83,20 +88,31 @@ def _minimum_score(profile: Profile, rule: Rule) -> Outcome:
     )
 
 
-def _dominance(profile: Profile, policy: Policy) -> Iterator[Outcome]:
+def _dominance(profile: Profile, policy: Policy, baseline: Profile | None) -> Iterator[Outcome]:
+    """A feature that dominated the baseline too is no news, unless a rule fails it."""
     if len(profile.features) < 3:
         yield unevaluated("skipped", "dominance", "the model has fewer than three features")
         return
-    parts = {name: repeats.mean() ** 2 for name, repeats in profile.overall.reliance.items()}
-    total = sum(parts.values()) or 1.0
-    for feature, part in sorted(parts.items()):
-        yield Observation(
+    before = _shares(baseline) if baseline else {}
+    for feature, share in _shares(profile).items():
+        seen = Observation(
             rule=policy.rule("dominance", feature),
-            value=part / total,
+            value=share,
             feature=feature,
-            detail=f"it accounts for {percent(part / total)} of the model's reliance",
+            detail=f"it accounts for {percent(share)} of the model's reliance",
             cause="leakage",
         )
+        if seen.status == "warn" and feature in before and share < before[feature] + _AS_BEFORE:
+            why = f"{seen.detail}, and for {percent(before[feature])} of the baseline's"
+            yield unevaluated("skipped", "dominance", why, feature)
+        else:
+            yield seen
+
+
+def _shares(profile: Profile) -> dict[str, float]:
+    parts = {name: repeats.mean() ** 2 for name, repeats in profile.overall.reliance.items()}
+    total = sum(parts.values()) or 1.0
+    return {name: float(part / total) for name, part in sorted(parts.items())}
 
 
 def _spread(profile: Profile, policy: Policy) -> Iterator[Outcome]:

@@ -211,3 +211,11 @@ def test_history_shows_creep(baseline):
     versions = {step: changed(lambda X, step=step: 0.1 * step * X.c) for step in (1, 2, 3)}
     creep = history(baseline, versions).query("feature == 'c'").distance.to_numpy()
     assert creep / creep[0] == pytest.approx([1, 2, 3])
+
+
+def test_dominance_warns_of_a_baseline_but_not_of_its_every_retrain(baseline):
+    dominated = changed(lambda X: 6 * X.a)
+    assert inspect(dominated).findings[0].check == "dominance"
+    assert result(compare(baseline, dominated), "dominance", "a").status == "warn"
+    assert compare(dominated, dominated).status == "pass"
+    assert compare(dominated, dominated, Policy((Rule("dominance", fail=0.9),))).status == "fail"
