@@ -50,8 +50,9 @@ class Ladder:
         else:
             self.takers += np.eye(self.step_count, self.size)
         if self.has_missing:
-            # Every observed row takes this step, so it starts from their mean.
-            self.climb[-1] = axis.mass @ self.climb[:known] / max(axis.mass.sum(), 1)
+            # Every observed row takes this step, from its level or from both edges of its bin.
+            starts = axis.counts + self.binned * np.r_[axis.counts[1:], 0][:known]
+            self.climb[-1] = starts @ self.climb[:known] / max(starts.sum(), 1)
             self.climb[-1, -1] = 1
             self.takers[-1] = np.arange(self.size) < known
 
@@ -80,12 +81,12 @@ class Ladder:
                 np.where(below >= 0, axis.donors_at(np.maximum(below, 0)), rows),
                 np.where(above >= 0, axis.donors_at(above + 1), rows),
             ]
-            moves = [Move(below, 0, 2), Move(above, 2, 1)]
-        if self.has_missing or len(moves) == 2:
             lines.append(rows)
+            moves = [Move(below, 0, 2), Move(above, 2, 1)]
         if self.has_missing:
+            step = np.full(len(rows), self.missing_step)
+            moves += [Move(step, low, len(lines)) for low in ((0, 1) if self.binned else (2,))]
             lines.append(np.full(len(rows), axis.missing_rows[0]))
-            moves.append(Move(np.full(len(rows), self.missing_step), 2, 3))
         return np.array(lines, np.int32), moves
 
 

@@ -18,8 +18,8 @@ from .surfaces import Pair, Surface, Surfaces
 
 MOST_BINS = 200
 MOST_CHOSEN_PAIRS = 1000
-#: Likely pairs are ranked on this many rows, and only the best are measured on all.
-RANKING_ROWS = 2000
+#: Likely pairs are ranked on so many rows in turn, and only the best are measured on all.
+RANKING_ROWS = (2000, 10_000)
 #: The rows whose corners are held at once.
 BLOCK = 2**15
 
@@ -97,9 +97,10 @@ def _strongest(predictor: Predictor, count: int, bins: int, seed: int) -> list[S
         return sorted(surfaces, key=lambda surface: -round(surface.strength, 9))
 
     rows = len(predictor.frame)
-    if rows > 2 * RANKING_ROWS:
-        sampled = ranked(pairs, sample_rows(rows, RANKING_ROWS, seed, "pairs"))
-        pairs = [surface.features for surface in sampled[: count + 2 + count // 3]]
+    for sample, spare in zip(RANKING_ROWS, (2 + count // 3, 0), strict=True):
+        if rows > 2 * sample:
+            sampled = ranked(pairs, sample_rows(rows, sample, seed, "pairs"))
+            pairs = [surface.features for surface in sampled[: count + spare]]
     return ranked(pairs, np.arange(rows))[:count]
 
 

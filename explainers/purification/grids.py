@@ -70,8 +70,9 @@ def count_rows(key: Key, grid: Grid, states: Ints) -> Floats:
     if len(key) > 3:
         return np.bincount(cell_of_rows(key, grid, states), minlength=size).astype(np.float64)
     # The usual case takes one pass, in which absent sides have no stride.
-    (a, b, c), sides = (key * 3)[:3], [cells.of_state for cells in (grid * 3)[:3]]
-    return _count(states[a], states[b], states[c], *sides, *(*shape_of(grid), 0, 0)[1:3], size)
+    (a, b, c), (of_a, of_b, of_c) = (key * 3)[:3], [cells.of_state for cells in (grid * 3)[:3]]
+    b_cells, c_cells = (*shape_of(grid), 0, 0)[1:3]
+    return _count(states[a], states[b], states[c], of_a, of_b, of_c, b_cells, c_cells, size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,4 +41,4 @@ def locate(source: Source, X: Any) -> Located:
         old = np.full(joint.state_counts[feature], -1, np.int32)
         old[joint.states[feature, np.searchsorted(shown, rows)]] = np.arange(len(rows))
         states[feature] = old[joint.states[feature, len(shown) :]]
-    return Located(np.maximum(states, 0), (states >= 0).all(axis=0), joint, len(shown))
+    return Located(np.maximum(states, 0), states.min(axis=0) >= 0, joint, len(shown))

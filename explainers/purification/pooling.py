@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Array, Floats, Ints
 from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of, faces_of, shape_of
 from .solving import fit_tables
 from .source import Source
@@ -51,7 +51,7 @@ def take_out_pooled(table: Table, counts: Floats, rows: int) -> list[Table]:
     return moved
 
 
-def _pooled_faces(axes: Key, masses: list[Floats], most: int) -> Iterator[tuple[Key, Grid]]:
+def _pooled_faces(axes: Key, masses: list[Array], most: int) -> Iterator[tuple[Key, Grid]]:
     """Each face on at most so many cells. Below one that lost detail come its own, finer faces."""
     waiting = list(faces_of(axes))
     for face in waiting:

@@ -17,7 +17,8 @@ from .grids import Cells, Grid, Key, Table, cell_of_rows, cells_of, distinct_row
 from .solving import fit_tables
 from .source import Source
 
-TOLERANCE = 1e-6
+#: For the last fit, and for those that only serve to choose terms.
+TOLERANCE, ROUGH_TOLERANCE = 1e-5, 3e-3
 #: The mixed rows that stand for uniform weights, and those that Laplace weights add to the table.
 UNIFORM_ROWS = 2**15
 SMOOTHING_ROWS = 256
@@ -47,8 +48,9 @@ def project(source: Source, weights: Weights, order: int, seed: int) -> list[Tab
     sizes = np.sqrt(linked.diagonal())
     finest = {j: int(np.clip(rows / 8 * sizes[j] / sizes[used].sum(), 2, 256)) for j in used}
     kept: dict[Key, Grid] = {(): ()} | {(j,): (rankings[j].cells(finest[j]),) for j in used}
-    tables, left = _fit(kept, states, copies, target)
     for size in range(2, min(order, len(used)) + 1):
+        rough = _fit(kept, states, copies, target, ROUGH_TOLERANCE)
+        left = target - sum(table.at(states) for table in rough)
         # A weak term shows only on a coarse grid, and a strong one deserves a fine grid.
         bins = int(np.clip((rows / 25) ** (1 / size) // 2, 2, 16))
         keys = _candidates(kept, size, used, linked)
@@ -59,8 +61,7 @@ def project(source: Source, weights: Weights, order: int, seed: int) -> list[Tab
         if not chosen:
             break
         kept |= dict(tried[k] for k in chosen)
-        tables, left = _fit(kept, states, copies, target)
-    return tables
+    return _fit(kept, states, copies, target, TOLERANCE)
 
 
 def _weighted_rows(source: Source, weights: Weights, seed: int) -> Ints:
@@ -156,11 +157,10 @@ def _worthwhile(
 
 
 def _fit(
-    grids: dict[Key, Grid], states: Ints, copies: Floats, target: Floats
-) -> tuple[list[Table], Floats]:
-    """The tables that together fit best, and what they leave."""
+    grids: dict[Key, Grid], states: Ints, copies: Floats, target: Floats, tolerance: float
+) -> list[Table]:
+    """The tables that together fit best. The first of ``grids`` is the constant's."""
     cells = (cell_of_rows(key, grid, states) for key, grid in grids.items())
     mean = target.mean(axis=0)
-    constant, *tables = fit_tables(grids, cells, copies, target - mean, TOLERANCE)
-    tables.append(Table((), (), constant.values + mean))
-    return tables, target - sum(table.at(states) for table in tables)
+    constant, *tables = fit_tables(grids, cells, copies, target - mean, tolerance)
+    return [Table((), (), constant.values + mean), *tables]

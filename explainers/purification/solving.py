@@ -100,8 +100,8 @@ def take_out_faces(shape: Ints, weights: Floats, values: Floats) -> Floats:
         side = shape[-1 - face]
         run, block = unsigned(inner), unsigned(inner * side)
         for i in range(len(held)):
-            cell = unsigned(held[i])
-            slots[face, i] = size + cell // block * run + cell % run
+            at = unsigned(held[i])
+            slots[face, i] = size + at // block * run + at % run
         size, inner = size + len(weights) // side, inner * side
     moved = np.empty((size, values.shape[1]))
     held_weights, held_values = np.empty(len(held)), np.empty(len(held))

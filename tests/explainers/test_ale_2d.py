@@ -51,6 +51,13 @@ def test_levels_and_missing_values_give_the_two_way_anova():
     np.testing.assert_allclose(surface.effect[..., 0], expected, atol=1e-12)
 
 
+def test_a_missing_number_is_measured_against_the_observed_ones():
+    X = crossed(a=[*range(41), np.nan], b=[-1, 1])
+    surface = ale_2d(lambda X: X.a.fillna(100) * X.b, X, ("a", "b"))["a", "b"]
+    slopes = np.diff(surface.effect[..., 0])[:, 0] / 2
+    np.testing.assert_allclose(slopes - slopes[0], [*range(0, 41, 4), 100], atol=1e-9)
+
+
 def test_a_spike_weighs_where_it_lies():
     X = crossed(a=[0] * 181 + list(range(1, 20)), b=[0, 1])
     surface = ale_2d(lambda X: (X.a > 0) * X.b, X, ("a", "b"))["a", "b"]

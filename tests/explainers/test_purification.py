@@ -183,7 +183,7 @@ def test_the_remainder_of_a_deep_forest_holds_nothing_of_the_listed_terms(deep_f
     assert not result.interactions
     assert rest.std() > 0.4
     for term in result.terms:
-        assert rest.groupby(term.on_rows()[:, 0]).mean().abs().max() < 1e-4
+        assert rest.groupby(term.on_rows()[:, 0]).mean().abs().max() < 1e-3
 
 
 def test_repeating_every_row_changes_nothing(deep_forest):
