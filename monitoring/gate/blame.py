@@ -34,7 +34,7 @@ def _clearness(noise: Noise) -> Floats:
     clearness = (pair.uneven / np.sqrt(noise.leverage))[pair.single]
     found = np.full(len(noise.contrast.features), np.nan)
     np.fmax.at(found, pair.owners[pair.single, 0], clearness / (clearness.max(initial=0) or 1))
-    return np.nan_to_num(found, nan=1.0)
+    return np.where(np.isnan(found), 1.0, found)
 
 
 def _excess(noise: Noise, feature: str) -> float:

@@ -153,7 +153,7 @@ class Contrast:
             return None
         weight = grid.weight[shared] / max(grid.weight[shared].sum(), 1e-12)
         paired = len(own) == 2 and own[0].values == own[1].values and shared.all()
-        values = [value for value, kept in zip(grid.values, shared, strict=True) if kept]
+        values = [grid.values[at] for at in np.flatnonzero(shared)]
         return CurvePair(
             replace(grid, values=values, weight=weight),
             old.values[shared] - steady(weight) @ old.values[shared],

@@ -204,7 +204,7 @@ class _Changed:
             while at in ordered and alike[at]:
                 chosen[at] = True
                 at += step
-        return chosen
+        return np.asarray(chosen)
 
     def _distance(self, rule: Rule, weight: Floats, told: Bools) -> Observation:
         """The root mean square change under some weights, told by the change at some points."""

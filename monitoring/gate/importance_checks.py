@@ -86,14 +86,14 @@ def rank_checks(contrast: Contrast, policy: Policy) -> Iterator[Outcome]:
     order = np.lexsort((-old.values, -new.values))
     ndcg = old.values[order] @ discount / (np.sort(old.values)[::-1] @ discount)
     detail = f"the new order of importance has an NDCG of {ndcg:.2f} against the baseline's"
-    yield observed(rule=policy.rule("rank_ndcg"), value=ndcg, detail=detail)
+    yield observed(rule=policy.rule("rank_ndcg"), value=float(ndcg), detail=detail)
 
     swapped, clear = int((old.above & new.above.T).sum()), int(old.above.sum())
     detail = f"{swapped} of {clear} clearly ordered pairs of features changed places"
     yield observed(rule=policy.rule("rank_tau"), value=1 - 2 * swapped / clear, detail=detail)
 
     depths = np.arange(1, min(len(names), 30))
-    kept = [1 - min(new.entered(old, depth).sum() / depth, 1) for depth in depths]
+    kept = [1 - min(new.entered(old, depth).sum() / depth, 1) for depth in depths.tolist()]
     overlap = np.average(kept, weights=PERSISTENCE**depths)
     detail = f"the two orders of importance overlap by {percent(overlap)} near the top"
     yield observed(rule=policy.rule("rank_overlap"), value=overlap, detail=detail)

@@ -58,7 +58,7 @@ class Noise:
         pair = self.contrast.regions
         multiples = np.full(len(pair.share), self._multiples.paired_region)
         multiples[pair.single] = self._multiples.region * _among(len(pair.single), 700)
-        return multiples * self.region_scales
+        return np.asarray(multiples * self.region_scales)
 
     def level(self) -> float:
         """The table, or a segment, is a region like any other."""
