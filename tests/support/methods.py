@@ -18,6 +18,11 @@ def _dale(model, X, y, **options):
     return explainers.dale(model, X, lambda rows: np.ones((*rows.shape, outputs)), **options)
 
 
+def _lime(model, X, y, **options):
+    predictor = bind(model, X, **options)  # Left to itself, so small a job skips the fast path.
+    return explainers.lime(predictor, predictor.frame, [0, 3], samples=500, top=500)
+
+
 def _unlabelled(name, *arguments, **defaults):
     def explain(model, X, y, **options):
         return getattr(explainers, name)(model, X, *arguments, **defaults | options)
@@ -33,7 +38,7 @@ EXPLAINERS = {
     "pdp": _unlabelled("partial_dependence"),
     "ale_2d": _unlabelled("ale_2d", [(0, 1)]),
     "shap": _unlabelled("shap_values", rows=range(12)),
-    "lime": _unlabelled("lime", [0, 3], samples=500, top=500),
+    "lime": _lime,
     "purify": _unlabelled("purify"),
 }
 

@@ -16,7 +16,6 @@ from tests.support.explaining import assert_same_answers
 from tests.support.methods import EXPLAINERS, assert_explained_as
 from tests.support.models import COMPLETE, encoded, mixed_table
 from whydrift.explainers import bind
-from whydrift.explainers.predictors.committee import committee_predictor
 
 X, TARGETS = mixed_table(200)
 BOOSTER = xgb.XGBClassifier(n_estimators=3, max_depth=3, enable_categorical=True)
@@ -25,11 +24,6 @@ LIGHT = lgb.LGBMRegressor(n_estimators=3, verbose=-1, n_jobs=1)
 FITTED = encoded(LogisticRegression()).fit(X, TARGETS["binary"])
 VOTERS = [("a", FOREST), ("b", "drop"), ("c", LogisticRegression())]
 BOTH = "pipeline, trees and pipeline, linear"
-
-
-def combined(model, table, **options):
-    plain = bind(model, table, fast=False, **options)
-    return committee_predictor(plain.model, plain.frame, bind)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +41,7 @@ def combined(model, table, **options):
 )
 def test_a_committee_answers_as_the_model_does(model, target, path):
     model.fit(X, TARGETS[target])
-    predictor = combined(model, X, positive=0 if target == "binary" else None)
+    predictor = bind(model, X, positive=0 if target == "binary" else None)
     assert predictor.path == f"combined, {path}"
     assert assert_same_answers(predictor) > 0
 
@@ -55,9 +49,9 @@ def test_a_committee_answers_as_the_model_does(model, target, path):
 def test_every_method_agrees_with_the_models_own_predictions():
     table, y = X[COMPLETE], TARGETS["binary"]
     model = CalibratedClassifierCV(FOREST, cv=2).fit(table, y)
-    predictor = combined(model, table)
+    assert bind(model, table).path == "combined, trees"
     for name in EXPLAINERS:
-        assert_explained_as(name, predictor, predictor.frame, y, model.predict_proba, trees=False)
+        assert_explained_as(name, model, table, y, model.predict_proba, trees=False)
 
 
 def test_a_member_without_a_fast_path_leaves_a_black_box():

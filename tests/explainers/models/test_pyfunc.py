@@ -163,6 +163,9 @@ def awkward_score(rows):
     ids=["as fitted", "nullable", "arrow", "as in a file", "categories", "dates"],
 )
 def test_a_custom_model_gets_what_its_signature_demands(convert):
+    pytest.importorskip(
+        "mlflow", "3.19", reason="MLflow 3.10 takes no missing value for an integer"
+    )
     table = awkward_table()
     loaded = served(awkward_score, table, "pyfunc")
     predictor = assert_own_numbers(loaded, convert(table), awkward_score(table), "black box")

@@ -249,13 +249,13 @@ def passing_categories(last):
     [
         (passing_categories, "pipeline, trees"),
         (make_pipeline, "pipeline, trees"),
-        (lambda inner: CalibratedClassifierCV(inner, cv=2), None),
-        (lambda inner: ensemble.VotingClassifier([("a", inner)], voting="soft"), None),
+        (lambda inner: CalibratedClassifierCV(inner, cv=2), "combined, trees"),
+        (lambda inner: ensemble.VotingClassifier([("a", inner)], voting="soft"), "combined, trees"),
         (lambda inner: ensemble.StackingClassifier([("a", inner)], cv=2), "black box"),
     ],
 )
 def test_a_wrapped_booster_gets_its_categories_from_text(booster, wrap, path):
     model = wrap(clone(booster)).fit(X, TARGETS["binary"])
     text = X.astype(dict.fromkeys(TEXT, object))
-    predictor = assert_own_numbers(model, text, own_numbers(model, X), path or bind(model, X).path)
+    predictor = assert_own_numbers(model, text, own_numbers(model, X), path)
     assert set(predictor.model.levels["region"]) == {"north", "east", "south", "west"}
