@@ -61,7 +61,7 @@ def facts_of(alert: Alert) -> dict[str, Any]:
 
 
 def _emit(alert: Alert) -> None:
-    from prefect.events import Event
+    from prefect.events import Event, Resource
 
     resource = {
         "prefect.resource.id": f"whydrift.model.{alert.model}",
@@ -72,7 +72,7 @@ def _emit(alert: Alert) -> None:
     event = Event(
         id=uuid.uuid5(uuid.NAMESPACE_URL, f"whydrift:alert:{alert.id}"),
         event=EVENTS[alert.kind],
-        resource=resource,
+        resource=Resource(resource),
         payload=facts_of(alert) | told,
     )
     # Prefect's own emit_event only queues it in memory, and never says whether it arrived.

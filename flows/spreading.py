@@ -188,8 +188,8 @@ def _connected(cluster: int | str) -> Iterator[tuple[Any, int]]:
     else:
         options["cluster_kwargs"] = local_cluster(cluster)
     # Unless told otherwise, a local cluster writes its thread limits into our own environment.
-    quiet = {"distributed.nanny.pre-spawn-environ": {}}
-    with dask.config.set(quiet), DaskTaskRunner(**options) as runner:
+    untouched: dict[str, Any] = {"distributed.nanny.pre-spawn-environ": {}}
+    with dask.config.set(untouched), DaskTaskRunner(**options) as runner:
         runner.client.wait_for_workers(1, timeout=WORKER_SECONDS)
         yield runner, len(runner.client.nthreads())
 
