@@ -57,6 +57,11 @@ def tree_shares(predictor: TreePredictor, rows: Ints, background: Ints | None) -
     leaves /= form.divisor
     width = leaves.shape[1]
     if background is None:
+        if np.isnan(form.cover[trees.source]).any():
+            raise InputError(
+                "This model keeps no training counts, which path-dependent values need. "
+                "Choose method='tree'."
+            )
         _require_finishing(path_dependent_steps(paths, width, len(rows)), len(rows), "")
         values, base = path_dependent_values(trees, paths, leaves, rows)
     else:

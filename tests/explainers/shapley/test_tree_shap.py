@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tests.support import shapley as oracle
 from tests.support.models import ZOO, fitted
-from whydrift.explainers import InputError, ModelError, as_model, shap_values
+from whydrift.explainers import InputError, ModelError, as_model, bind, shap_values
 from whydrift.explainers.shapley import additive, interventional
 
 TREE_MODELS = [name for name, entry in ZOO.items() if entry[3].endswith("trees")]
@@ -225,6 +225,14 @@ def test_values_that_do_not_add_up_are_withheld(monkeypatch):
     monkeypatch.setattr(additive, "interventional_values", lambda *given: right(*given) * 1.000001)
     with pytest.raises(ModelError, match="miss the predictions"):
         shap_values(model, X)
+
+
+def test_path_dependent_values_are_refused_without_training_counts():
+    model, X, _ = fitted("tree")
+    predictor = bind(model, X)
+    predictor.trees.form.cover[:] = np.nan
+    with pytest.raises(InputError, match="no training counts"):
+        shap_values(predictor, predictor.frame, method="path_dependent")
 
 
 def test_hours_of_work_are_refused(monkeypatch):
