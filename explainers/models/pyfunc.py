@@ -101,12 +101,14 @@ class SignedAdapter(Adapter):
 
 
 class PyfuncAdapter(OpaqueAdapter):
+    """``inner`` is a flavour's own model, where that too says nothing of its task."""
+
     family = "pyfunc"
 
-    def __init__(self, source: Any, native: Adapter | None = None) -> None:
+    def __init__(self, source: Any, inner: Adapter | None = None) -> None:
         super().__init__(source)
-        self.native, self.signature = native, Signature(source)
-        self.features = self.signature.names or (native.features if native else None)
+        self.inner, self.signature = inner, Signature(source)
+        self.features = self.signature.names or (inner.features if inner else None)
         self.width = len(self.signature.specs) or None
 
     def dtypes(self) -> Mapping[str, str]:
@@ -120,8 +122,8 @@ class PyfuncAdapter(OpaqueAdapter):
         return frame
 
     def ask(self, frame: pd.DataFrame) -> Any:
-        if self.native:
-            return self.native.call(frame, "value")
+        if self.inner:
+            return self.inner.call(frame, "value")
         if self.signature.is_matrix or self.takes_arrays:
             return self.source.predict(frame.to_numpy())
         for position, dtype in enumerate(self.signature.types):

@@ -60,7 +60,7 @@ def catalogue():
 def test_every_regressor_and_classifier_gives_its_own_numbers(model, target):
     model = clone(model).fit(PLAIN, TARGETS[target] + 1)
     predictor = bind(model, PLAIN)
-    assert predictor.path in ("trees", "linear", "black box")
+    assert predictor.path in ("trees", "linear", "combined, linear", "black box")
     name = type(model).__name__
     if name.endswith(("Ridge", "Lasso")) and name != "KernelRidge":
         assert predictor.path == "linear"
