@@ -29,24 +29,26 @@ class Check:
     options: tuple[str, ...] = ()
 
 
+_IN_UNITS = ", in standard deviations of the predictions"
+
 _CHECKS = (
     Check(
         "curve_distance",
-        "Distance between a feature's two effect curves, in standard deviations of the predictions",
+        "Distance between a feature's two effect curves" + _IN_UNITS,
         warn=0.03,
         fail=0.04,
         adaptive=True,
     ),
     Check(
         "tail_distance",
-        "The same distance within the feature's lowest or highest tenth",
+        "Distance between a feature's two effect curves in its lowest or highest tenth" + _IN_UNITS,
         warn=0.1,
         fail=0.15,
         adaptive=True,
     ),
     Check(
         "range_distance",
-        "The same distance within a declared range of the feature",
+        "Distance between a feature's two effect curves in a declared range" + _IN_UNITS,
         warn=0.1,
         fail=0.2,
         declared=True,
@@ -54,35 +56,36 @@ _CHECKS = (
     ),
     Check(
         "local_shift",
-        "Change of the mean prediction in the most changed range or level of a feature",
+        "Change of the mean prediction in a feature's most changed range or level" + _IN_UNITS,
         warn=0.04,
         fail=0.05,
         adaptive=True,
     ),
     Check(
         "interaction_shift",
-        "The same for the most changed group of rows that two features mark out",
+        "Change of the mean prediction in the most changed group that two features mark out"
+        + _IN_UNITS,
         warn=0.04,
         fail=0.05,
         adaptive=True,
     ),
     Check(
         "reversal",
-        "Size of an effect that now runs the other way",
+        "Size of an effect that now runs the other way" + _IN_UNITS,
         warn=0.1,
         fail=0.15,
         adaptive=True,
     ),
     Check(
         "new_cliff",
-        "Height of a step in a curve that the baseline lacks",
+        "Height of a step in a curve that the baseline lacks" + _IN_UNITS,
         warn=0.3,
         fail=0.5,
         adaptive=True,
     ),
     Check(
         "importance_shift",
-        "Change in how far shuffling a feature moves the predictions",
+        "Change in how far shuffling a feature moves the predictions" + _IN_UNITS,
         warn=0.03,
         fail=0.04,
         adaptive=True,
@@ -158,7 +161,7 @@ _CHECKS = (
     ),
     Check(
         "interaction_strength",
-        "Change in a pair's second-order effect size, in standard deviations of the predictions",
+        "Change in a pair's second-order effect size" + _IN_UNITS,
         warn=0.25,
         fail=0.4,
     ),
@@ -216,7 +219,7 @@ _CHECKS = (
     ),
     Check(
         "input_shift",
-        "How far a feature's changed distribution moves the predictions",
+        "How far a feature's changed distribution moves the predictions" + _IN_UNITS,
         warn=0.05,
         fail=0.1,
         stage="window",
@@ -224,7 +227,7 @@ _CHECKS = (
     ),
     Check(
         "output_shift",
-        "Distance between the two windows' distributions of predictions",
+        "Distance between the two windows' distributions of predictions" + _IN_UNITS,
         warn=0.1,
         fail=0.2,
         stage="window",
@@ -233,7 +236,7 @@ _CHECKS = (
     ),
     Check(
         "outcome_shift",
-        "Change in how far outcomes lie above or below the predictions, on average",
+        "Change in how far outcomes lie above or below the predictions, on average" + _IN_UNITS,
         warn=0.1,
         fail=0.2,
         stage="window",
