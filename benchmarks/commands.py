@@ -156,6 +156,8 @@ def main() -> None:
         ratios = [f"{ratio:.1f}x" if case.command == CHECK else "" for ratio in seconds[0] / own]
         lines.append((case.name, *(f"{part:.2f}" for part in own), *ratios))
     columns = ["Process", "Wall, s", "CPU, s", "Against the script", "In CPU time"]
+    if asked.suite == "flow":
+        columns, lines = columns[:3], [line[:3] for line in lines]
     console.show(
         f"{table.name}: {asked.rows:,} rows, {table.rows.shape[1] - 1} features. XGBoost, "
         f"{asked.trees} trees. Medians of {asked.repeats}; first check: {first_call:.2f} s.",
