@@ -81,7 +81,9 @@ def appendix(d: Dossier) -> Iterator[Block]:
         if len(group) > 1:
             yield Heading(name)
             yield Text(words.sentence(words.description(name) or name), muted=True)
-            yield table({"Of": "name", **_MEASURES}, ([_place(c), *_measures(c)] for c in group))
+            # The header names the check, since it is all that repeats on a further page.
+            rows = ([_place(check), *_measures(check)] for check in group)
+            yield table({f"{name} of": "name", **_MEASURES}, rows)
     yield from effects.importance_table(d)
 
 

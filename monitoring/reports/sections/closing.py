@@ -114,7 +114,7 @@ def _reproduction(d: Dossier) -> Iterator[Block]:
     stored = d.stored
     version = [] if stored.version is None else ["--version", stored.version]
     if d.is_fresh:
-        yield Text("The fresh rows are not kept. Given the same file, this checks them again:")
+        yield Text("The fresh rows are not kept. With the same file and options, this checks them:")
         source = d.evidence.window_source or "FILE"
         yield Command(words.command("drift", [stored.model, source], version))
     elif d.verdict.checks:
