@@ -133,7 +133,7 @@ def overlay(
     if len(newest.outputs) > 1:
         notes.append(f"class {newest.outputs[output]}")
 
-    points = np.arange(len(shape.values))
+    points: Ints = np.arange(len(shape.values))
     if shape.kind != "numeric" and len(points) > MOST_LEVELS:
         notes.append(f"{MOST_LEVELS} of {len(points):,} levels")
         points = telling_levels(weighted[:, output], shape.count)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from whydrift.explainers.arrays import Ints
 from whydrift.explainers.plots import marks, style
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.plots.curves import MOST_LEVELS, Overlay, telling_levels
@@ -30,7 +31,7 @@ def _overlay(
     change = count[:, None] * np.square(effect["pure"] - effect["raw"])
     output = int(change.sum(axis=0).argmax())
     notes = [f"class {outputs[output]}"] if len(outputs) > 1 else []
-    points = np.argsort([value is None for value in values], kind="stable")
+    points: Ints = np.argsort([value is None for value in values], kind="stable")
     numeric = len(values) > MOST_LEVELS and not any(isinstance(value, str) for value in values)
     if not numeric and len(values) > MOST_LEVELS:
         points = telling_levels(change[:, output], count)

@@ -1,20 +1,18 @@
 """From a verdict in the record to a file on disk."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from whydrift.explainers.errors import InputError, WhydriftError
-from whydrift.monitoring.failures import describe
 from whydrift.monitoring.record import Head, Record, StoredVerdict
 from whydrift.monitoring.reports import words
 from whydrift.monitoring.reports.dossier import Dossier
-from whydrift.monitoring.reports.html import to_html
-from whydrift.monitoring.reports.outline import compose
+from whydrift.monitoring.reports.uploading import uploader
 from whydrift.monitoring.workspace import Workspace
 
 SUFFIXES = (".html", ".pdf", ".zip")
-RUN_ARTIFACT = "report.html"
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,21 @@ def write_report(
     """
     path = destination(path, SUFFIXES)
     dossier = Dossier(workspace, entry)
+    run_id, warnings = dossier.stored.run_id, []
+    # A report with gaps must not take the place of a whole one.
+    wanted = uploader(workspace, run_id) if log and run_id and not dossier.damage else nullcontext()
+    with wanted as upload:
+        html = _write(dossier, path)
+        if upload and (problem := upload(html)):
+            warnings.append(f"The report was not logged to MLflow. {problem}")
+    return Written(path, dossier.stored, dossier.head, tuple(dossier.damage), tuple(warnings))
+
+
+def _write(dossier: Dossier, path: Path) -> bytes:
+    """Returns the report as HTML, whatever was written."""
+    from whydrift.monitoring.reports.html import to_html
+    from whydrift.monitoring.reports.outline import compose
+
     document = compose(dossier)
     content = html = to_html(document)
     if path.suffix.lower() == ".pdf":
@@ -48,15 +61,7 @@ def write_report(
 
         content = to_bundle(dossier, document, html)
     save(path, content)
-
-    warnings = []
-    # A report with gaps must not take the place of a whole one.
-    if log and dossier.stored.run_id and not dossier.damage:
-        try:
-            _log(workspace, dossier.stored.run_id, html)
-        except Exception as error:  # each artifact store has errors of its own
-            warnings.append(f"The report was not logged to MLflow. {describe(error)}")
-    return Written(path, dossier.stored, dossier.head, tuple(dossier.damage), tuple(warnings))
+    return html
 
 
 def latest_entry(record: Record, model: str, version: int | None, *, fresh: bool = False) -> int:
@@ -98,8 +103,3 @@ def save(path: Path, content: bytes) -> None:
             draft.replace(path)
     except OSError as error:
         raise WhydriftError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
-
-
-def _log(workspace: Workspace, run_id: str, html: bytes) -> None:
-    with workspace.registry.connection.client() as client:
-        client.log_text(run_id, html.decode(), RUN_ARTIFACT)

@@ -3,13 +3,16 @@
 import re
 import shlex
 import shutil
+import sys
 from html import unescape
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support import lending
 from tests.support.record import tamper
+from whydrift.monitoring.reports import uploading, write_report
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +50,17 @@ def test_a_run_that_is_gone_costs_only_a_warning(workspace, story, whydrift):
     assert done.code == 0
     assert "not logged to MLflow" in done.err
     assert "Version 2 passed" in Path("loans-v2.html").read_text()
+
+
+def test_a_process_without_mlflow_loaded_logs_through_a_child(workspace, story, monkeypatch):
+    run_id = lending.client(workspace).create_run("0").info.run_id
+    entries = story.check(2, run_id=run_id), story.check(3, run_id="0" * 32)
+    with monkeypatch.context() as patch:
+        patch.setattr(uploading, "sys", SimpleNamespace(modules={}, executable=sys.executable))
+        logged, lost = (write_report(workspace, entry, f"{entry}.html") for entry in entries)
+    assert logged.warnings == ()
+    assert workspace.runs.read(run_id, "report.html") == logged.path.read_bytes()
+    assert "no longer has" in lost.warnings[0]
 
 
 def test_the_verdict_is_chosen_by_version_entry_or_kind(story, whydrift):
