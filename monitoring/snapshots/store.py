@@ -123,12 +123,11 @@ def _decode(data: bytes, hash: str) -> Snapshot | None:
             f"Snapshot {hash[:12]} has format {manifest['format']}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade whydrift."
         )
-    roles = Roles(
-        **{
-            role: tuple(names) if isinstance(names, list) else names
-            for role, names in manifest["roles"].items()
-        }
-    )
+    given: dict[str, Any] = {
+        role: tuple(names) if isinstance(names, list) else names
+        for role, names in manifest["roles"].items()
+    }
+    roles = Roles(**given)
     table = file.read()
     frame = pd.DataFrame(
         {name: _column(table[name], name in manifest["categorical"]) for name in table.column_names}
