@@ -9,6 +9,7 @@ already up. Unless a case says otherwise, each process has one thread, as if it 
 
 import argparse
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -150,8 +151,9 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--versions", type=int, default=2)
     parser.add_argument("--rows", type=int, default=5_000)
-    parser.add_argument("--width", type=int, default=384, help="of the network's two layers")
+    parser.add_argument("--width", type=int, default=224, help="of the network's two layers")
     asked = parser.parse_args()
+    logging.disable(logging.WARNING)
     for name in list(os.environ):
         if name.startswith(("WHYDRIFT_", "MLFLOW_", "PREFECT_")) and name not in telemetry.SWITCHES:
             del os.environ[name]

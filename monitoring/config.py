@@ -30,12 +30,12 @@ class Config(BaseSettings):
     settings: dict[str, Any] = Field(default_factory=dict)
     fresh_data: SecretStr | None = None
     fresh_options: dict[str, Any] = Field(default_factory=dict)
-    retrain: str | None = Field(None, pattern=r"^[^/]+/[^/]+$")
-    retrain_cooldown_hours: float = Field(6, ge=0, le=24 * 366)
-    retrain_cap: int = Field(3, ge=1)
+    retrain: str | None = Field(default=None, pattern=r"^[^/]+/[^/]+$")
+    retrain_cooldown_hours: float = Field(default=6, ge=0, le=24 * 366)
+    retrain_cap: int = Field(default=3, ge=1)
     dask: str | None = None
-    tracking_uri: SecretStr | None = Field(None, validation_alias="MLFLOW_TRACKING_URI")
-    registry_uri: SecretStr | None = Field(None, validation_alias="MLFLOW_REGISTRY_URI")
+    tracking_uri: SecretStr | None = Field(default=None, validation_alias="MLFLOW_TRACKING_URI")
+    registry_uri: SecretStr | None = Field(default=None, validation_alias="MLFLOW_REGISTRY_URI")
 
     @field_validator("home")
     @classmethod
