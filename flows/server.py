@@ -26,7 +26,8 @@ _SERVER_SETTINGS = {
     # By default task records are written so slowly that a short-lived server loses most.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "100",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.2",
+    # Prefect rounds this down, and at zero it spins on a whole core.
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
 }
 _LAST_FLUSH_SECONDS = 0.5
 
