@@ -132,6 +132,18 @@ def test_every_optional_measure_is_in_the_glossary():
     assert set(glossary.EXTRAS) == set(EXTRAS)
 
 
+def test_a_regression_speaks_of_predictions_and_not_of_classes(story):
+    prices = Story(story.workspace, "prices", rows=400)
+    prices.model = lambda first: lambda X: 2e5 + 5e4 * first * X["income"] + 1e4 * X["debt"]
+    prices.y = prices.model(1)(prices.X) + 1e4 * prices.y
+    prices.check(1)
+    report = Report(story.workspace, prices.check(2, first=-1))
+    assert report.banner.status == "fail"
+    assert "class" not in report.text("verdict")
+    assert report.blocks("verdict", Figure)[0].caption.startswith("How the prediction moves")
+    assert report.rows("performance")[0]["Constant prediction"].startswith("\u2212")
+
+
 def test_history_compares_with_the_previous_version_as_the_gate_would(story):
     story.check(2, first=0.5)
     report = Report(story.workspace, story.check(3, first=-1))
