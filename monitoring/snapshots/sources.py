@@ -14,7 +14,7 @@ from whydrift.explainers.errors import InputError, WhydriftError
 from whydrift.monitoring.failures import without_secrets
 from whydrift.monitoring.snapshots import limits
 from whydrift.monitoring.snapshots.grids import EMPTY, Cells
-from whydrift.monitoring.snapshots.names import name_key as name_key
+from whydrift.monitoring.snapshots.names import name_key
 from whydrift.monitoring.snapshots.options import ReadOptions
 
 Source: TypeAlias = str | Path | pd.DataFrame

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from whydrift.monitoring.failures import UnavailableError
-from whydrift.monitoring.snapshots.files import write_atomically as write_atomically
+from whydrift.monitoring.snapshots.files import write_atomically
 from whydrift.monitoring.snapshots.snapshot import Roles, Snapshot, SnapshotError, snapshot_hash
 from whydrift.monitoring.snapshots.sources import describe
 
