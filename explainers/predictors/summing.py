@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..models import Model
-from ..models.additive import Additive, identity
+from ..models.additive import Additive
 from .base import Predictor
 
 
@@ -43,11 +43,17 @@ class SummingPredictor(Predictor):
     def predictions(self) -> Floats:
         return self.respond(self.own_sums.copy())
 
+    @cached_property
+    def has_link(self) -> bool:
+        """Whether the library's link changes the sums. Libraries bring identities of their own."""
+        probe = np.outer([-2.0, 0.25, 3.0], np.ones(len(self.additive.intercept)))
+        return not np.array_equal(self.additive.link(probe.copy()), probe)
+
     @property
     def adds_up(self) -> bool:
         """Whether the outputs are the sums themselves, with no link function between."""
         model = self.model
-        unlinked = self.additive.link is identity and model.scale == model.native_scale
+        unlinked = not self.has_link and model.scale == model.native_scale
         return unlinked or model.native_scale == "margin"
 
     def mix(self, donors: Ints) -> Floats:

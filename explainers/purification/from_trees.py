@@ -23,9 +23,7 @@ class TreeSource(Source):
     def __init__(self, predictor: TreePredictor) -> None:
         self.trees = trees = predictor.trees
         form = trees.form
-        probe = np.full((1, len(form.intercept)), -3.0)
-        linked = not np.array_equal(form.link(probe.copy()), probe)
-        super().__init__(predictor, linked, len(form.intercept))
+        super().__init__(predictor, predictor.has_link, len(form.intercept))
         self.states, self.state_counts = trees.states, trees.state_counts
         self.intercept = form.intercept @ self.selection + self.shift
         self._leaves: dict[Key, Ints] = {}

@@ -34,8 +34,7 @@ def summed_scale(predictor: Predictor) -> Scale | None:
     if not isinstance(predictor, SummingPredictor):
         return None
     model = predictor.model
-    probe = np.outer([-2.0, 0.25, 3.0], np.ones(len(predictor.additive.intercept)))
-    if model.native_scale == "margin" or (predictor.additive.link(probe.copy()) == probe).all():
+    if model.native_scale == "margin" or not predictor.has_link:
         return model.scale if model.scale == model.native_scale else None
     by_default = model.asked_scale is None and isinstance(predictor, TreePredictor)
     return "margin" if by_default or model.asked_scale == "margin" else None

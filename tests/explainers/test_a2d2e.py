@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
 from whydrift.explainers import InputError, a2d2e, ale, as_model
@@ -92,6 +92,7 @@ def test_paper_mode_interpolates_its_edges_and_refuses_unscaled_inputs():
     ("model", "classes", "scale"),
     [
         (XGBRegressor(n_estimators=15), 0, None),
+        (HistGradientBoostingRegressor(max_iter=10), 0, None),
         (XGBClassifier(n_estimators=10), 3, "margin"),
         (LGBMClassifier(n_estimators=10, min_child_samples=3, verbose=-1), 2, "margin"),
         (RandomForestClassifier(5, random_state=0), 2, None),
