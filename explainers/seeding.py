@@ -6,11 +6,14 @@ import json
 import numpy as np
 
 from .arrays import Ints
+from .errors import InputError
 from .parallel import inline, kernel
 
 
 def stream(seed: int, *names: object) -> np.uint64:
     """The start of the random stream that belongs to this seed and these names."""
+    if not isinstance(seed, int | np.integer):
+        raise InputError(f"seed must be a whole number, such as 0, not {seed!r}.")
     text = json.dumps([int(seed), *map(str, names)])
     return np.uint64(int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little"))
 

@@ -62,15 +62,35 @@ class Axis:
 
 def numbers_of(column: pd.Series) -> Floats | None:
     """A column as numbers with NaN for missing, or None if its values have no size."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return None
+    if is_time(column):
+        return np.where(column.isna(), np.nan, _plain_times(column).array.asi8)
     if is_text(column):
         kind = pd.api.types.infer_dtype(column)
         if kind not in ("integer", "floating", "mixed-integer-float", "decimal"):
             return None
-    if column.dtype.kind in "mM":
-        return np.where(column.isna(), np.nan, column.array.asi8)
+    elif column.dtype.kind not in "biuf":
+        return None
     return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+
+
+def is_time(column: pd.Series) -> bool:
+    """Whether a column holds dates, periods or durations."""
+    return column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)
+
+
+def _plain_times(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return column.array.__arrow_array__().to_pandas(date_as_object=False)
+    return column
+
+
+def levels_of(column: pd.Series, sort: bool = False) -> tuple[Ints, pd.Index]:
+    """Each row's level, or -1 for missing, and the levels. Lists and the like go by their text."""
+    try:
+        codes, levels = pd.factorize(column, sort=sort)
+    except (TypeError, NotImplementedError):
+        codes, levels = pd.factorize(column.map(str, na_action="ignore"), sort=sort)
+    return codes, levels
 
 
 def axis_of(
@@ -78,12 +98,16 @@ def axis_of(
     bins: int,
     closed: Literal["left", "right"] = "right",
     few_values: int = FEW_VALUES,
+    few_levels: int = FEW_VALUES,
 ) -> Axis:
-    """Quantile edges for numbers, and levels for all else. Every point is an observed value."""
+    """Quantile edges for numbers, and levels for all else. Every point is an observed value.
+
+    Up to ``few_values`` numbers are not binned, and the ``few_levels`` commonest are never pooled.
+    """
     bins = require_count("bins", bins, 1, MOST_BINS)
     numbers = numbers_of(column)
     if numbers is None:
-        return _level_axis(column)
+        return _level_axis(column, few_levels)
     finite = np.isfinite(numbers)
     rows = np.flatnonzero(finite)
     observed = numbers[rows]
@@ -117,15 +141,16 @@ def bins_between(edges: Floats, observed: Floats, lower_edges: Ints) -> tuple[In
     return bins, np.bincount(bins, 1 - along, len(edges)) + np.bincount(bins + 1, along, len(edges))
 
 
-def _level_axis(column: pd.Series) -> Axis:
+def _level_axis(column: pd.Series, few_levels: int) -> Axis:
     ordered = bool(getattr(column.dtype, "ordered", False))
-    codes, levels = pd.factorize(column, sort=ordered)
+    codes, levels = levels_of(column, ordered)
     missing = np.flatnonzero(codes < 0)
     counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    names = np.asarray(levels, object)
     # Sorting by name makes the result the same for text and for categories in any order.
-    order = np.arange(len(levels)) if ordered else np.argsort(np.asarray(levels).astype(str))
+    order = np.arange(len(levels)) if ordered else np.argsort([str(name) for name in names])
     commonest = order[np.argsort(-counts[order], kind="stable")]
-    common = max(FEW_VALUES, min(MOST_LEVELS, int((counts >= RARE_LEVEL_ROWS).sum())))
+    common = max(few_levels, min(MOST_LEVELS, int((counts >= RARE_LEVEL_ROWS).sum())))
     if not ordered and len(levels) > common + 1:
         order = order[np.isin(order, commonest[:common])]
     points = np.full(len(levels) + 1, len(order), np.int32)
@@ -134,12 +159,13 @@ def _level_axis(column: pd.Series) -> Axis:
     found, first, sizes = np.unique(cells, return_index=True, return_counts=True)
     donors, mass = first[found >= 0].astype(np.int32), sizes[found >= 0].astype(np.float64)
     pool = np.flatnonzero(cells == len(order))
-    values = _values(column, donors).astype(object)
-    values[len(order) :] = POOLED
+    values = np.full(len(donors), POOLED, object)
+    values[: len(order)] = names[order]
     kind: Kind = "ordinal" if ordered else "categorical"
     return Axis(str(column.name), kind, values, donors, cells, mass, missing, pool)
 
 
 def _values(column: pd.Series, donors: Ints) -> Any:
+    column = _plain_times(column) if is_time(column) else column
     taken = column.array.take(donors)
     return np.array(taken.to_numpy(getattr(column.dtype, "numpy_dtype", None)))

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..predictors import Predictor, bind
-from .axes import Axis, bins_between, numbers_of
+from .axes import Axis, bins_between, is_time, numbers_of
 
 #: A window reaches this share of the rows to either side.
 WINDOW = 0.05
@@ -81,7 +81,7 @@ def paper_sides(
         column = predictor.column(name)
         numbers, moving = _numbers(column), axis.cells >= 0
         observed = numbers[moving]
-        if column.dtype.kind in "mM" or (delta is None and (np.abs(observed - 0.5) > 0.5).any()):
+        if is_time(column) or (delta is None and (np.abs(observed - 0.5) > 0.5).any()):
             raise InputError(
                 f"Paper mode takes one step size for all features, and {name!r} is not scaled to "
                 "[0, 1]. Scale the inputs, pass delta, or use the default mode."

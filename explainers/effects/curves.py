@@ -86,7 +86,8 @@ class Effects:
         columns["note"] = np.repeat([curve.note for curve in curves], sizes)
         return pd.DataFrame(columns)
 
-    def plot(self, features: Any = None) -> "Figure":
+    def plot(self, features: Any = None, *, outputs: Any = None) -> "Figure":
+        """Draw these features and classes; by default those that move most."""
         from ..plots.effects import effects_figure
 
-        return effects_figure(self, features)
+        return effects_figure(self, features, outputs=outputs)

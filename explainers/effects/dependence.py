@@ -40,10 +40,10 @@ class PartialDependence(Effects):
         )
         return frame
 
-    def plot(self, features: Any = None) -> "Figure":
+    def plot(self, features: Any = None, *, outputs: Any = None) -> "Figure":
         from ..plots.effects import dependence_figure
 
-        return dependence_figure(self, features)
+        return dependence_figure(self, features, outputs=outputs)
 
 
 def partial_dependence(
@@ -137,7 +137,7 @@ def _given_axes(predictor: Predictor, grid: Mapping[str, Any]) -> tuple[Predicto
         if is_category or column.dtype.kind == "f":
             values = values.astype(column.dtype)
         extra.isetitem(predictor.positions[name], values.take(extra.index % len(values)).array)
-        axis = axis_of(values, len(values), few_values=len(values))
+        axis = axis_of(values, len(values), few_values=len(values), few_levels=len(values))
         axes[name] = replace(
             axis,
             kind="numeric" if axis.kind == "ordinal" and column.dtype.kind == "f" else axis.kind,

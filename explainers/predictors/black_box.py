@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,8 +60,8 @@ class BlackBox(Predictor):
         positions = [self.positions[name] for name in change.features]
         codes = np.zeros(len(self.frame), np.int64)
         for position in positions:
-            more, levels = _factorize(self.frame.iloc[:, position])
-            codes = pd.factorize(codes * levels + more)[0] if len(positions) > 1 else more
+            more = distinct_codes(self.frame.iloc[:, position])
+            codes = pd.factorize(codes * len(more) + more)[0] if len(positions) > 1 else more
         donors = np.ascontiguousarray(change.donors, np.int32)
         return _Needed(positions, *_without_repeats(codes, rows.astype(np.int32), donors))
 
@@ -75,12 +74,12 @@ class BlackBox(Predictor):
         return np.concatenate(answers)
 
 
-def _factorize(column: pd.Series) -> tuple[Any, int]:
+def distinct_codes(column: pd.Series) -> Ints:
+    """Whole numbers from zero, equal only where the values are. Lists all count as different."""
     try:
-        codes, levels = pd.factorize(column, use_na_sentinel=False)
-    except TypeError:  # Values that cannot be hashed, such as lists, all count as different.
-        return np.arange(len(column)), len(column)
-    return codes, len(levels)
+        return np.asarray(pd.factorize(column, use_na_sentinel=False)[0])
+    except (TypeError, NotImplementedError):
+        return np.arange(len(column))
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Ints
-from ..effects.axes import numbers_of
+from ..effects.axes import is_time, numbers_of
 from .grids import Cells, Table
 from .source import Source
 
@@ -45,7 +45,7 @@ def bins_of(column: pd.Series, states: Ints, cells: Cells) -> Bins:
     of_row = np.empty(len(rows), np.int64)
     of_row[rows] = np.cumsum(np.r_[0, new])
     lower, upper = column.iloc[first].to_numpy(), column.iloc[last].to_numpy()
-    numeric = numbers is not None and column.dtype.kind not in "bmM"
+    numeric = numbers is not None and column.dtype.kind != "b" and not is_time(column)
     return Bins(str(column.name), numeric, bool(missing.any()), lower, upper, cell[first], of_row)
 
 

@@ -1,11 +1,11 @@
 """Exact values for any model with few features, from every coalition."""
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..predictors import Predictor
 from ..predictors.base import BATCH_CELLS
+from ..predictors.black_box import distinct_codes
 from ..predictors.trees import TreePredictor
 from .games import shapley_values
 
@@ -18,10 +18,7 @@ def value_codes(predictor: Predictor) -> Ints:
         return predictor.trees.states
     codes = np.empty(predictor.frame.shape[::-1], np.int32)
     for code, name in zip(codes, predictor.features, strict=True):
-        try:
-            code[:] = pd.factorize(predictor.column(name))[0]
-        except TypeError:  # Values that cannot be hashed, such as lists, all count as different.
-            code[:] = np.arange(len(code))
+        code[:] = distinct_codes(predictor.column(name))
     return codes
 
 

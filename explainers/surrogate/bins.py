@@ -1,12 +1,13 @@
 """What it means for a value to be like a row's own: the same quartile, level or gap."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..effects.axes import numbers_of
+from ..effects.axes import is_time, levels_of, numbers_of
 
 MISSING = -1
 
@@ -26,14 +27,18 @@ class Bins:
             return "is missing"
         if self.edges is None:
             return f"= {self.column.iloc[row]}"
-        edges = self._edge_names(self.edges)
+        edges = self._edge_names
         if code in (0, len(edges)):
             return f"> {edges[-1]}" if code else f"<= {edges[0]}"
         return f"in ({edges[code - 1]}, {edges[code]}]"
 
-    def _edge_names(self, edges: Floats) -> list[str]:
-        if self.column.dtype.kind in "mM":
-            return [str(edge) for edge in pd.array(edges.astype(np.int64), self.column.dtype)]
+    @cached_property
+    def _edge_names(self) -> list[str]:
+        edges = np.asarray(self.edges)
+        if is_time(self.column):  # The latest time up to an edge parts the rows as the edge does.
+            times = np.asarray(numbers_of(self.column))
+            latest = (np.where(times <= edge, times, -np.inf).argmax() for edge in edges)
+            return [str(self.column.iloc[row]) for row in latest]
         spelled = ([_spelled(edge, digits) for edge in edges] for digits in range(3, 18))
         return next(names for names in spelled if len(set(names)) == len(names))
 
@@ -50,12 +55,11 @@ def bins_of(column: pd.Series) -> Bins:
         finite = numbers[np.isfinite(numbers)]
         if len(finite) and ((finite > finite.min()) & (finite < finite.max())).any():
             edges = np.unique(np.percentile(finite, [25, 50, 75]))
+            if edges[0] == finite.max():  # Most rows have the top value, and all would share a bin.
+                edges = finite[finite < edges[0]].max(keepdims=True)
             codes = np.zeros(len(numbers), np.int8)
             for edge in edges:
                 codes += numbers > edge
             codes[np.isnan(numbers)] = MISSING
             return Bins(column, codes, edges)
-    try:
-        return Bins(column, pd.factorize(column)[0].astype(np.int32))
-    except TypeError:  # Values that cannot be hashed, such as lists, are told apart as text.
-        return Bins(column, pd.factorize(column.map(str))[0].astype(np.int32))
+    return Bins(column, levels_of(column)[0].astype(np.int32))

@@ -19,6 +19,15 @@ def test_the_worked_example():
     assert result.to_frame()["effect"].tolist() == [2, 4]
 
 
+def test_every_level_of_a_given_grid_is_kept():
+    words = ["a" * length for length in range(1, 16)]
+    result = partial_dependence(
+        lambda r: r["word"].str.len(), X.assign(word="a"), grid={"word": words}
+    )
+    assert result["word"].values.tolist() == words
+    assert result["word"].effect[:, 0].tolist() == list(range(1, 16))
+
+
 def test_centred_curves_start_from_zero():
     result = partial_dependence(worked, X, grid={"x1": [1, 2]}, ice=True, centred=True)
     assert result.ice["x1"][..., 0].tolist() == [[0, 1], [0, 2], [0, 3]]

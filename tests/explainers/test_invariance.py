@@ -65,7 +65,7 @@ def test_column_order_index_and_threads_change_nothing(model, method, monkeypatc
 def test_kernels_are_cached_where_the_install_is_read_only(tmp_path):
     package = tmp_path / "installed" / "explainers"
     package.mkdir(parents=True)
-    for name in ("arrays.py", "parallel.py", "seeding.py"):
+    for name in ("arrays.py", "errors.py", "parallel.py", "seeding.py"):
         shutil.copy(Path(explainers.__file__).with_name(name), package)
     (package / "__pycache__").touch()  # Unlike a permission, this stops root too.
     script = (

@@ -138,6 +138,7 @@ def test_missing_values_and_levels_are_states_and_dtypes_are_kept():
     [
         ([1, 2, 3, 4, 5], ["<= 2", "<= 2", "in (2, 3]", "in (3, 4]", "> 4"]),
         ([0, 1, 1, 1, 1], ["= 0", "= 1", "= 1", "= 1", "= 1"]),
+        ([3, 6, *[999] * 7], ["<= 6", "<= 6", "> 6", "> 6", "> 6"]),
         ([-np.inf, 1, 2, 3, np.nan], ["<= 1.5", "<= 1.5", "in (1.5, 2]", "> 2.5", "is missing"]),
         ([0, 171234, 171234, 171234, 1e6], ["<= 171234"] * 4 + ["> 171234"]),
         (
@@ -149,6 +150,12 @@ def test_missing_values_and_levels_are_states_and_dtypes_are_kept():
 def test_bins_in_words(values, conditions):
     bins = bins_of(pd.Series(values))
     assert [bins.condition(row) for row in range(5)] == conditions
+
+
+def test_a_feature_that_is_mostly_at_its_top_value_gets_its_weight():
+    X = table(2).assign(days=np.where(np.arange(2000) < 80, np.arange(2000), 999))
+    result = lime(lambda rows: 1.5 * (rows["days"] < 999), X, [0, 100])
+    assert result.weights[:, 2, 0] == pytest.approx([1.5, -1.5], abs=0.03)
 
 
 @pytest.mark.parametrize("name", ["xgboost classes", "pipeline forest", "pipeline logistic"])
@@ -179,6 +186,7 @@ def test_a_constant_model_has_no_weights_and_a_large_offset_changes_none():
         (5, {"rows": [0], "kernel_width": 0}, "above zero"),
         (30, {"rows": [0], "kernel_width": 1}, "Widen the kernel"),
         (5, {"rows": [0], "samples": 5}, "samples must be"),
+        (5, {"rows": [0], "seed": None}, "seed must be a whole number"),
         (1200, {"rows": [0]}, "use shap_values"),
         (900, {"rows": [0] * 1000}, "at a time"),
     ],
