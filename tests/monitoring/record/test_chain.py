@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+import uuid
 from contextlib import closing, nullcontext
 from types import SimpleNamespace
 
@@ -159,7 +160,7 @@ def test_the_documented_recipe_gives_the_same_head(tmp_path):
 def test_concurrent_writers_make_one_chain(record, url):
     def write_and_verify(mine):
         for version in range(5):
-            mine.decisions.approve("loans", version, "fine")
+            mine.decisions.approve("loans", version, f"fine, says {uuid.uuid4()}")
         return verify_chain(mine)[1]
 
     assert at_once(url, write_and_verify) == [[]] * 8
