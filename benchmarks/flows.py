@@ -125,13 +125,13 @@ def overheads(address: str) -> Iterator[Row]:
 
     from whydrift.flows.tasks import UNCACHED, as_task
 
-    empty = task(int, name="empty", **UNCACHED)
+    empty = task(lambda: None, name="empty", **UNCACHED)
 
     @flow(task_runner=DaskTaskRunner(address=address), persist_result=False)
     def measure() -> list[Row]:
         ways = {
             "in the flow": lambda: as_task("empty", int),
-            "on Dask": lambda: empty.submit().wait(),
+            "on Dask": lambda: empty.submit().result(),
         }
         rows = []
         for name, call in ways.items():
