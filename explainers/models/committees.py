@@ -24,7 +24,7 @@ class Committee:
 
 def committee_of(adapter: Adapter) -> Committee | None:
     """A calibrated, voting or target-transforming model, alone or at the end of a Pipeline."""
-    whole = getattr(adapter, "native", adapter)
+    whole: Any = getattr(adapter, "native", adapter)
     is_pipeline = isinstance(whole, PipelineAdapter)
     last = (whole.last if is_pipeline else whole).source
 

@@ -16,6 +16,7 @@ import numpy as np
 from scipy.special import roots_legendre
 
 from ..arrays import Array, Floats, Ints
+from ..errors import InputError
 from ..parallel import in_blocks, inline, kernel
 from ..trees.states import CHILD, FEATURE, LISTED, LOW, SPAN, StateTrees
 from .paths import Paths
@@ -35,6 +36,11 @@ def path_dependent_values(
     outputs = form.outputs.astype(np.int32)
     base = np.zeros(len(form.intercept))
     cover = form.cover[trees.source].astype(np.float64)
+    if np.isnan(cover).any():
+        raise InputError(
+            "This model keeps no training counts, which path-dependent values need. "
+            "Choose method='tree'."
+        )
     branch, share = _shares(trees.starts, trees.splits, paths.earlier, cover, outputs, leaves, base)
 
     orders = (np.maximum.reduceat(paths.features, trees.starts[:-1]) + 1) // 2

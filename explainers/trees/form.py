@@ -103,4 +103,4 @@ def level_codes(column: pd.Categorical, known: Any) -> Floats:
     levels = column.categories.tolist()
     places = {level: place for place, level in enumerate(levels if known is None else known)}
     codes: Floats = np.array([*(places.get(level, np.nan) for level in levels), np.nan])
-    return codes.take(column.codes)
+    return np.asarray(codes.take(column.codes))

@@ -10,7 +10,14 @@ from scipy.special import logit, softmax
 
 from tests.support.explaining import assert_own_numbers
 from tests.support.models import NUMBERS, mixed_table
-from whydrift.explainers import InputError, ModelError, as_model, bind, permutation_importance
+from whydrift.explainers import (
+    InputError,
+    ModelError,
+    as_model,
+    bind,
+    permutation_importance,
+    shap_values,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -85,6 +92,13 @@ def test_xgboost_boosters(target, options):
 def test_xgboost_with_a_vector_in_each_leaf():
     model = xgb.XGBRegressor(n_estimators=3, multi_strategy="multi_output_tree")
     assert_own_numbers(model.fit(PLAIN, TARGETS["values"]), X, model.predict(PLAIN), "trees")
+
+
+def test_trees_without_training_counts_refuse_path_dependent_values():
+    model = as_model(xgb.XGBRegressor(n_estimators=2).fit(PLAIN, TARGETS["value"]))
+    model.adapter.structure.cover[:] = np.nan
+    with pytest.raises(InputError, match="no training counts"):
+        shap_values(model, PLAIN, method="path_dependent")
 
 
 def squared_error(truth, prediction):
