@@ -39,11 +39,14 @@ def main() -> None:
     print(f"{origin}; {options.threads} thread(s); seconds.\n")
     print("| Job | Setting | Peer | Peer's time | Ours | First call | Speed-up | Target |")
     print("|---|---|---|--:|--:|--:|--:|--:|")
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    warm: set[tuple[str, str]] = set()
     for part in options.parts or PARTS:
         for case in import_module(f"benchmarks.speed.{part}").cases(tables):
             if options.only not in f"{case.job} {case.setting}":
                 continue
-            took = measure(case, time.process_time if options.cpu_time else time.perf_counter)
+            took = measure(case, clock, (part, case.peer) in warm)
+            warm.add((part, case.peer))
             gain = took.theirs / took.ours
             target = f"{case.target:g}x" + (f" or {case.enough:g} s" if case.enough else "")
             met = gain >= case.target or took.ours < case.enough

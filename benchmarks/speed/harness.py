@@ -1,7 +1,6 @@
 """Time two ways of doing one job, in turns, after checking that they give the same answer."""
 
 import gc
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -35,13 +34,15 @@ class Timing:
     theirs: float
 
 
-def measure(case: Case, clock: Callable[[], float] = time.perf_counter) -> Timing:
-    """Our first call, which loads or compiles kernels, is reported apart."""
+def measure(case: Case, clock: Callable[[], float], peer_is_warm: bool) -> Timing:
+    """Our first call, which loads or compiles kernels, is reported apart. A peer's very first
+    call may do the same, so it does not count either."""
     first, ours = timed(case.ours, clock)
     peer_first, theirs = timed(case.theirs, clock)
     case.agree(ours, theirs)
     del ours, theirs
-    our_times, their_times = [timed(case.ours, clock)[0]], [peer_first]
+    our_times = [timed(case.ours, clock)[0]]
+    their_times = [peer_first if peer_is_warm else timed(case.theirs, clock)[0]]
     for _ in range(MOST_RUNS - 1):
         for times, call in ((their_times, case.theirs), (our_times, case.ours)):
             if sum(times) < PATIENCE_SECONDS:

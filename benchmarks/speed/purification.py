@@ -2,6 +2,7 @@
 
 interpret purifies one table at a time and cannot read trees. So it is handed the stored tables and
 their weights ready-made, while our time includes reading the model and counting the rows.
+Both sides purify every slice, so ours runs with ``pool=False``.
 """
 
 from collections.abc import Iterator
