@@ -23,6 +23,8 @@ class Labels:
     truth: Floats
     weights: Floats | None
     classified: bool
+    #: For metrics of a binary classifier's decisions, such as accuracy: see ``Model.cutoff``.
+    cutoff: float = 0.5
 
 
 def read_labels(model: Model, predictions: Floats, y: Any, sample_weight: Any = None) -> Labels:
@@ -49,7 +51,8 @@ def read_labels(model: Model, predictions: Floats, y: Any, sample_weight: Any = 
         )
     else:
         truth = _read_classes(model, table.iloc[rows, 0], predictions[rows])
-    return Labels(rows, truth, None if weights is None else weights[rows], bool(model.classes))
+    kept_weights = None if weights is None else weights[rows]
+    return Labels(rows, truth, kept_weights, bool(model.classes), model.cutoff)
 
 
 def _read_weights(sample_weight: Any, rows: int) -> Floats | None:
@@ -104,6 +107,15 @@ def _read_classes(model: Model, labels: pd.Series, predictions: Floats) -> Float
             f"The model knows its classes by number, and taking them as {listing(order)} makes it "
             "worse than chance. Name the positive class, or pass the target as those numbers."
         )
+    if (
+        0 not in positions
+        and classes == tuple(range(len(classes)))
+        and _is_shifted(truth, predictions)
+    ):
+        raise InputError(
+            "The model numbers its classes from 0, and the target seems to count them from 1. "
+            "Pass the target as the model was fitted on it."
+        )
     return truth
 
 
@@ -119,6 +131,13 @@ def _numbered_by_order(model: Model, seen: list[Any]) -> list[int]:
     if model.task == "binary" and same_label(order[0], model.asked_positive):
         order.reverse()
     return [order.index(label) for label in seen]
+
+
+def _is_shifted(truth: Floats, predictions: Floats) -> bool:
+    """Whether each row's class would clearly fit better if it were one lower."""
+    centred = predictions - predictions.mean(axis=0)
+    gains = ((np.roll(truth, -1, axis=1) - truth) * centred).sum(axis=1)
+    return bool(gains.mean() > BACKWARDS * gains.std() / np.sqrt(len(gains)))
 
 
 def _is_backwards(truth: Floats, predictions: Floats) -> bool:

@@ -115,7 +115,7 @@ def _neg_log_loss(labels: Labels, predictions: Floats) -> Any:
 
 def _accuracy(labels: Labels, predictions: Floats) -> Any:
     if predictions.shape[2] == 1:
-        right = (predictions > 0.5) == labels.truth
+        right = (predictions > labels.cutoff) == labels.truth
     else:
         right = (predictions.argmax(axis=2) == labels.truth.argmax(axis=1))[..., None]
     return _row_mean(labels, right)[:, 0]

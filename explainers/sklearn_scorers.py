@@ -18,15 +18,17 @@ class _Values(BaseEstimator):  # type: ignore[misc]
 
 
 class _Classes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, cutoff: float) -> None:
+        self.count, self.cutoff = count, cutoff
         self.classes_ = np.arange(count)
 
     def predict_proba(self, chances: Floats) -> Floats:
         return np.hstack([1 - chances, chances]) if chances.shape[1] == 1 else chances
 
     def predict(self, chances: Floats) -> Any:
-        return self.predict_proba(chances).argmax(axis=1)
+        return (
+            (chances[:, 0] > self.cutoff) * 1 if chances.shape[1] == 1 else chances.argmax(axis=1)
+        )
 
 
 def borrowed_scorer(metric: str, labels: Labels) -> Callable[[Floats], Floats]:
@@ -36,8 +38,10 @@ def borrowed_scorer(metric: str, labels: Labels) -> Callable[[Floats], Floats]:
             "roc_auc, average_precision, neg_log_loss, r2 or neg_root_mean_squared_error."
         )
     scorer = get_scorer(metric)
-    echo = _Classes(max(2, labels.truth.shape[1])) if labels.classified else _Values()
-    truth = echo.predict(labels.truth)
+    echo, truth = _Values(), labels.truth
+    if labels.classified:
+        echo = _Classes(max(2, truth.shape[1]), labels.cutoff)
+        truth = echo.predict_proba(truth).argmax(axis=1)
     options = {} if labels.weights is None else {"sample_weight": labels.weights}
 
     def score(predictions: Floats) -> Floats:

@@ -28,6 +28,8 @@ class Adapter(ABC):
     classes: tuple[Any, ...] | None = None
     #: The scales that the library itself can give, the default first.
     scales: tuple[Scale, ...] = ("value",)
+    #: The probability of a binary classifier's second class above which it predicts that class.
+    cutoff = 0.5
     #: Whether hard labels can be taken as its author's choice.
     may_give_labels = False
     #: Whether a model that knows neither its columns nor their number wants an array.

@@ -9,9 +9,9 @@ from .boosters import BoosterAdapter
 from .catboost_models import CatBoostAdapter
 from .estimators import EstimatorAdapter, PipelineAdapter
 from .lightgbm_models import LightGBMAdapter
-from .opaque import FunctionAdapter, OpaqueAdapter
+from .opaque import FunctionAdapter, MethodAdapter, OpaqueAdapter
 from .pyfunc import PyfuncAdapter, SignedAdapter, native_model
-from .steps import flattened, sklearn_name, unwrapped
+from .steps import chosen_cutoff, flattened, sklearn_name, unwrapped
 from .xgboost_models import XGBoostAdapter
 
 BOOSTERS: dict[str, Callable[[Any], BoosterAdapter]] = {
@@ -23,7 +23,13 @@ BOOSTERS: dict[str, Callable[[Any], BoosterAdapter]] = {
 
 def adapter_for(model: Any) -> Adapter:
     """Find a model's adapter by the classes that it descends from."""
-    model = unwrapped(model)
+    adapter = _adapter_by_class(unwrapped(model))
+    if (cutoff := chosen_cutoff(model)) is not None:
+        adapter.cutoff = cutoff
+    return adapter
+
+
+def _adapter_by_class(model: Any) -> Adapter:
     if "mlflow" in _libraries(model) and hasattr(model, "metadata"):
         native = native_model(model)
         inner = None if native is None else adapter_for(native)
@@ -40,6 +46,9 @@ def adapter_for(model: Any) -> Adapter:
     mixins = {base.__name__ for base in type(model).__mro__}
     if hasattr(model, "classes_") or mixins & {"OutlierMixin", "RegressorMixin"}:
         return EstimatorAdapter(model)
+    owner = getattr(model, "__self__", None)
+    if callable(model) and hasattr(owner, "predict") and hasattr(owner, "n_features_in_"):
+        return MethodAdapter(model, adapter_for(owner))
     for function in (getattr(model, "predict_proba", None), getattr(model, "predict", model)):
         if callable(function) and not isinstance(model, type):
             return FunctionAdapter(function, model)

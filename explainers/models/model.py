@@ -95,6 +95,12 @@ class Model:
             f"Choose {listing(self.classes)}."
         )
 
+    @property
+    def cutoff(self) -> float:
+        """The probability above which a binary classifier predicts its explained class."""
+        cutoff = self.adapter.cutoff
+        return cutoff if self.positive else float(np.nextafter(1 - cutoff, 0))
+
     def output_names(self, width: int) -> tuple[str, ...]:
         if self.classes is None:
             return ("value",) if width == 1 else tuple(f"value {k}" for k in range(width))

@@ -14,6 +14,7 @@ from ..arrays import Array
 from ..errors import ModelError
 from ..tables import in_order, target_table
 from .adapter import Adapter, Scale
+from .estimators import METHODS
 
 #: Labels with more values than this are taken for a regression's, unless the model agrees.
 MOST_GUESSED_CLASSES = 20
@@ -91,6 +92,20 @@ class FunctionAdapter(OpaqueAdapter):
 
     def ask(self, frame: pd.DataFrame) -> Any:
         return self.source(self.fed(frame))
+
+
+class MethodAdapter(FunctionAdapter):
+    """A method such as ``model.predict_proba``. Its model knows the columns and the classes."""
+
+    def __init__(self, method: Callable[[Any], Any], whole: Adapter) -> None:
+        super().__init__(method, method)
+        self.whole, self.features, self.absent = whole, whole.features, whole.absent
+        for scale in whole.scales:
+            if whole.classes and METHODS.get(scale) == method.__name__:
+                self.classes, self.scales, self.resolved = whole.classes, (scale,), True
+
+    def spelled(self, label: Any) -> str:
+        return self.whole.spelled(label)
 
 
 def _scores_in(result: Any) -> Any:

@@ -60,7 +60,7 @@ class SignedAdapter(Adapter):
         super().__init__(native.source)
         self.native, self.signature = native, Signature(pyfunc)
         self.family, self.width, self.absent = native.family, native.width, native.absent
-        self.classes, self.scales = native.classes, native.scales
+        self.classes, self.scales, self.cutoff = native.classes, native.scales, native.cutoff
         self.features = signed = self.signature.names
         if native.features is not None:  # The signature has the true spelling of changed names.
             names = {native.spelled(name): name for name in signed or ()}

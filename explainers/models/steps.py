@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from ..arrays import Ints
 
@@ -17,6 +18,8 @@ SELECTORS = (
     "SelectFwe", "SelectKBest", "SelectPercentile", "SequentialFeatureSelector",
     "VarianceThreshold",
 )  # fmt: skip
+#: A probability this near to a threshold is on it.
+ROUNDING = 1e-9
 
 
 def sklearn_name(step: Any) -> str:
@@ -26,6 +29,11 @@ def sklearn_name(step: Any) -> str:
 
 def unwrapped(step: Any) -> Any:
     """The estimator inside wrappers that hand on its values and probabilities as they are."""
+    inner = _wrapped(step)
+    return step if inner is None else unwrapped(inner)
+
+
+def _wrapped(step: Any) -> Any:
     inside = {
         "FixedThresholdClassifier": "estimator_",
         "FrozenEstimator": "estimator",
@@ -35,7 +43,23 @@ def unwrapped(step: Any) -> Any:
     attribute = inside.get(name, "best_estimator_" if name.endswith("SearchCV") else "")
     if name == "FixedThresholdClassifier" and not hasattr(step, attribute):
         attribute = "estimator"  # It needs no fit of its own.
-    return unwrapped(getattr(step, attribute)) if hasattr(step, attribute) else step
+    return getattr(step, attribute, None)
+
+
+def chosen_cutoff(model: Any) -> float | None:
+    """A threshold classifier's threshold, as the second class's probability that must be passed."""
+    name = sklearn_name(model)
+    if name == "TunedThresholdClassifierCV":
+        threshold, label = model.best_threshold_, model._curve_scorer._get_pos_label()
+    elif name == "FixedThresholdClassifier" and model.threshold != "auto":
+        threshold, label = model.threshold, model.pos_label
+    else:
+        inner = model.steps[-1][1] if name == "Pipeline" else _wrapped(model)
+        return None if inner is None else chosen_cutoff(inner)
+    if model.response_method == "decision_function" or not hasattr(model, "predict_proba"):
+        threshold = expit(threshold)
+    reached = float(threshold) - ROUNDING
+    return 1 - reached if label == model.classes_[0] else reached
 
 
 def flattened(step: Any) -> list[Any]:

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from tests.support.explaining import assert_own_numbers
@@ -95,6 +96,24 @@ def test_an_array_reaches_code_written_for_arrays():
     for model in (lambda given: given[:, 0], make_pipeline(First(), LinearRegression())):
         model = model.fit(rows, X["a"]) if hasattr(model, "fit") else model
         assert_own_numbers(model, rows, X["a"], "black box")
+
+
+@pytest.mark.parametrize("method", ["predict_proba", "decision_function"])
+@pytest.mark.parametrize("edges", [[0], [-1, 0, 2]])
+def test_a_classifiers_method_has_its_classes_though_the_rows_lack_one(method, edges):
+    y = np.digitize(X["a"], edges) + 1
+    model, kept = LogisticRegression().fit(X, y), y < 4
+    assert bind(getattr(model, method), X).outputs == bind(model, X).outputs
+    found = permutation_importance(getattr(model, method), X[kept], y[kept])
+    assert found.metric.startswith("roc_auc")
+    assert found.score > 0.6
+    assert found.mean[0] > 0.1
+
+
+def test_a_method_takes_the_names_that_its_model_respells():
+    table = X.add_prefix("net ")
+    model = LGBMRegressor(n_estimators=2, verbose=-1, n_jobs=1).fit(table, X["a"])
+    assert_own_numbers(model.predict, table, model.predict(table), "black box")
 
 
 def test_a_models_predict_method_gets_its_columns_in_order():

@@ -12,7 +12,11 @@ from scipy import sparse
 from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 from tests.support.explaining import assert_own_numbers
 from tests.support.models import COMPLETE, NUMBERS, mixed_table
@@ -173,6 +177,32 @@ def test_a_booster_of_numbered_classes_takes_names_in_order_or_as_told():
     assert auc(model, backwards, positive="late") == own
     with pytest.raises(InputError, match="worse than chance"):
         auc(model, backwards)
+
+
+def test_classes_counted_from_one_are_noticed_though_the_last_is_absent():
+    y = TARGETS["classes"]
+    model = xgb.XGBClassifier(n_estimators=3).fit(X[COMPLETE], y)
+    assert auc(model, y.mask(y == 0)) > 0.7
+    with pytest.raises(InputError, match="count them from 1"):
+        auc(model, y.mask(y == 2) + 1)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        ensemble.RandomForestClassifier(2, random_state=0),
+        FixedThresholdClassifier(ensemble.RandomForestClassifier(5, random_state=0), threshold=0.2),
+        FixedThresholdClassifier(LogisticRegression(), threshold=0.3, pos_label=0),
+        FixedThresholdClassifier(LinearSVC(), threshold=-0.3),
+        TunedThresholdClassifierCV(LogisticRegression(), scoring="f1", cv=2),
+    ],
+)
+def test_decisions_are_scored_at_the_models_own_threshold(last):
+    table, y = X[COMPLETE], TARGETS["binary"]
+    model = make_pipeline(StandardScaler(), last).fit(table, y)
+    for metric, positive in [("accuracy", 1), ("accuracy", 0), ("f1", 1)]:
+        found = permutation_importance(model, table, y, metric=metric, repeats=1, positive=positive)
+        assert found.score == pytest.approx(get_scorer(metric)(model, table, y))
 
 
 @pytest.mark.parametrize(
