@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..arrays import Floats, Ints
+from ..tables import require_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,7 +89,8 @@ class Importance:
             frame["builtin"] = self.builtin
         return frame
 
-    def plot(self) -> "Figure":
+    def plot(self, *, most: int = 25) -> "Figure":
+        """Draw the ``most`` important features."""
         from ..plots.importance import importance_figure
 
-        return importance_figure(self)
+        return importance_figure(self, most=require_count("most", most, 1, 1000))

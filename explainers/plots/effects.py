@@ -119,7 +119,7 @@ def effect_panel(
         style.write(figure, left + 0.12, top + 0.37, note, **small)
 
     values = [None if pd.isna(value) else value for value in pd.Series(curve.values[points])]
-    labels = [] if is_line else [style.label(spelled(v), 1.3, style.SMALL) for v in values]
+    labels = [] if is_line else style.labels(map(spelled, values), 1.3, style.SMALL)
     margin = max([0.62, *(style.text_width(text, style.SMALL) + 0.2 for text in labels)])
     head = 0.46 if note else 0.36
     axes = style.new_axes(

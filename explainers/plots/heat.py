@@ -95,10 +95,10 @@ def heat_panel(
     style.write(figure, left + 0.12, top + 0.22, heading[0], width=WIDTH - 0.3, bold=True)
     style.write(figure, left + 0.12, top + 0.38, heading[1], width=WIDTH - 0.3, **small)
 
-    names = [style.label(text, 1.15, style.SMALL) for text in up.labels]
+    names = style.labels(up.labels, 1.15, style.SMALL)
     margin = max([0.45, *(style.text_width(text, style.SMALL) for text in names)]) + 0.4
     width = WIDTH - margin - 0.85
-    below = [style.label(text, 0.85, style.SMALL) for text in across.labels]
+    below = style.labels(across.labels, 0.85, style.SMALL)
     longest = max((style.text_width(text, style.SMALL) for text in below), default=0)
     slanted = across.are_levels and (longest + 0.05) * len(below) > width
     height = HEIGHT - 1.1 - slanted * 0.6 * longest

@@ -36,7 +36,7 @@ def importance_figure(result: "Importance", *, most: int = 25) -> Figure:
     total = len(result.features)
     part = f" ({len(order)} of {total:,} features)" if len(order) < total else ""
 
-    labels = [style.label(result.features[row], 2.6) for row in order]
+    labels = style.labels((result.features[row] for row in order), 2.6)
     left, height = max(map(style.text_width, labels)) + 0.25, _ROW * (len(order) + 0.2)
     figure = style.new_figure(_WIDTH, _TOP + height + _BOTTOM)
     style.write(figure, 0.12, 0.26, f"Importance{part}", size=style.TITLE, bold=True)

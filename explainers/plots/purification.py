@@ -53,7 +53,7 @@ def purification_figure(
     if result.remainder:
         how = f"Share of variance, {result.weights} weights. Remainder: {result.remainder.holds}."
     _heading(figure, 0, f"Pure terms of {explained(result, [chosen])}", how)
-    labels = [style.label(name, 3.2) for name, _ in bars]
+    labels = style.labels((name for name, _ in bars), 3.2)
     margin = max(map(style.text_width, labels)) + 0.3
     axes = style.new_axes(figure, margin, 0.6, _WIDTH - margin - 0.3, _BAR_HEIGHT * len(bars))
     shares = np.array([share for _, share in bars])

@@ -47,7 +47,7 @@ def bars(result: "ShapValues", output: object, most: int) -> Figure:
     order = np.argsort(-sizes.sum(axis=1), kind="stable")[:most]
     parts = np.column_stack([sizes[order][:, named], sizes[order][:, pooled].sum(axis=1)])
 
-    labels = [style.label(result.features[j], rows.LABEL_WIDTH) for j in order]
+    labels = style.labels((result.features[j] for j in order), rows.LABEL_WIDTH)
     title = f"Mean absolute Shapley value{_part(len(order), len(result.features))}"
     subtitle = f"{len(result.rows):,} rows; {_basis(result, words)}"
     figure, axes = rows.lined_figure(title, subtitle, labels, right=0.7, above=0.25 * stacked)
@@ -70,7 +70,7 @@ def beeswarm(result: "ShapValues", output: object, most: int) -> Figure:
     sample = sample_rows(len(result.rows), MOST_DOTS, 0, "beeswarm")
     values = result.values[sample][:, order, chosen]
 
-    labels = [style.label(result.features[j], rows.LABEL_WIDTH) for j in order]
+    labels = style.labels((result.features[j] for j in order), rows.LABEL_WIDTH)
     count = f"{len(sample):,} of " * (len(sample) < len(result.rows)) + f"{len(result.rows):,} rows"
     words = rows.scale_words(result.scale, result.outputs[chosen])
     title = f"Shapley values{_part(len(order), len(result.features))}"

@@ -5,8 +5,9 @@ Layout is arithmetic in inches, because matplotlib's layout engines draw a figur
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Literal
 
 import matplotlib
@@ -69,6 +70,22 @@ def label(value: object, width: float = math.inf, size: float = BODY) -> str:
         tail = max(keep * 2 // 5, 1)
         short = f"{text[: keep - tail]}…{text[-tail:]}"
     return short
+
+
+def labels(values: Iterable[object], width: float, size: float = BODY) -> list[str]:
+    """A ``label`` for each value. Any that would look alike start from where they differ."""
+    texts = [str(value) for value in values]
+    short = [label(text, width, size) for text in texts]
+    found = []
+    for text, own in zip(texts, short, strict=True):
+        twins = {other for other, its in zip(texts, short, strict=True) if its == own} - {text}
+        shared = max((_shared_start(text, twin) for twin in twins), default=0)
+        found.append(label(f"…{text[shared - 2 :]}", width, size) if shared > 2 else own)
+    return found
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def lettering(text: str, size: float = BODY, colour: str = INK) -> dict[str, Any]:

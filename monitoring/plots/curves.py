@@ -195,7 +195,7 @@ def _draw(
     margin, head = 0.62, 0.46 if panel.note else 0.36
     if not panel.numeric:
         spelled = ("(missing)" if value is None else value for value in panel.values)
-        labels = [style.label(value, 0.4 * width, style.SMALL) for value in spelled]
+        labels = style.labels(spelled, 0.4 * width, style.SMALL)
         margin = max(margin, *(style.text_width(text, style.SMALL) + 0.2 for text in labels))
     box = left + margin, top + head, width - margin - 0.2, height - head - 0.33
     axes = axes or style.new_axes(figure, *box)

@@ -31,7 +31,7 @@ def importance_figure(
     order = np.argsort(-np.fmax.reduce([each.value for each in series]), kind="stable")
     shown = [shown[row] for row in order]
 
-    labels = [style.label(name, width / 3) for name in shown]
+    labels = style.labels(shown, width / 3)
     left = max(map(style.text_width, labels)) + 0.25
     height = (0.18 + 0.06 * len(versions)) * (len(shown) + 0.2)
     top = _TITLE * titled + _KEY

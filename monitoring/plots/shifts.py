@@ -26,7 +26,7 @@ def shift_figure(
     figure = style.new_figure(width, top + height + 0.32)
     if titled:
         style.write(figure, 0.12, 0.26, "Shift of each feature", size=style.TITLE, bold=True)
-    labels = [style.label(check.feature, width / 3) for check in shown]
+    labels = style.labels((check.feature for check in shown), width / 3)
     left = max(map(style.text_width, labels), default=0) + 0.25
     axes = style.new_axes(figure, left, top, width - left - 0.65, height)
     nothing = np.full(len(shown), np.nan)

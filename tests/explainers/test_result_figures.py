@@ -101,3 +101,14 @@ def test_dependence_shows_the_extreme_rows_and_is_not_squeezed_by_zero(mixed):
     rows = result.ice["x"]
     assert 280 < low < rows[rows.mean(axis=(1, 2)).argmin()].min()
     assert high > rows[rows.mean(axis=(1, 2)).argmax()].max()
+
+
+def test_long_names_that_differ_only_in_the_middle_stay_apart():
+    names = [
+        f"customer_account_mean_balance_over_the_last_{days}_days_before_the_application_was_filed"
+        for days in (30, 90, 365)
+    ]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=names)
+    result = permutation_importance(lambda rows: rows @ [3, 2, 1], table, table @ [3, 2, 1])
+    shown = [text.get_text() for text in result.plot().axes[0].get_yticklabels()]
+    assert [text.split("_")[1] for text in shown] == ["30", "90", "365"]
