@@ -72,8 +72,7 @@ def _row_mean(labels: Labels, values: Any) -> Floats:
     if labels.weights is None:
         total: Floats = np.einsum("sro->so", values, dtype=np.float64)
         return total / len(labels.rows)
-    total = np.einsum("sro,r->so", values, labels.weights)
-    return total / float(labels.weights.sum())
+    return np.asarray(np.einsum("sro,r->so", values, labels.weights) / labels.weights.sum())
 
 
 def _squared_error(labels: Labels, predictions: Floats) -> Floats:

@@ -119,7 +119,7 @@ def axis_of(
         # The inverse of the empirical distribution, in whole numbers so that nothing is rounded.
         ranks = -(-np.arange(bins + 1) * len(ordered) // bins) - 1
         edges = np.unique(ordered[np.maximum(ranks, 0)])
-    points = np.searchsorted(edges, observed)
+    points: Ints = np.searchsorted(edges, observed)
     on_point = edges[points] == observed
     donors = np.empty(len(edges), np.int32)
     donors[points[on_point][::-1]] = rows[on_point][::-1]
@@ -138,7 +138,8 @@ def bins_between(edges: Floats, observed: Floats, lower_edges: Ints) -> tuple[In
     """Each value's bin, with the outer edges included, and the rows that each edge stands for."""
     bins = np.clip(lower_edges, 0, len(edges) - 2)
     along = (observed - edges[bins]) / np.diff(edges)[bins]
-    return bins, np.bincount(bins, 1 - along, len(edges)) + np.bincount(bins + 1, along, len(edges))
+    mass = np.bincount(bins, 1 - along, len(edges)) + np.bincount(bins + 1, along, len(edges))
+    return bins, np.asarray(mass, np.float64)
 
 
 def _level_axis(column: pd.Series, few_levels: int) -> Axis:

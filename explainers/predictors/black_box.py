@@ -58,7 +58,7 @@ class BlackBox(Predictor):
 
     def _needed(self, change: Change, rows: Ints) -> _Needed:
         positions = [self.positions[name] for name in change.features]
-        codes = np.zeros(len(self.frame), np.int64)
+        codes: Ints = np.zeros(len(self.frame), np.int64)
         for position in positions:
             more = distinct_codes(self.frame.iloc[:, position])
             codes = pd.factorize(codes * len(more) + more)[0] if len(positions) > 1 else more

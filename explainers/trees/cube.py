@@ -4,6 +4,8 @@ A box goes both ways only at a split that parts its two ends. So the cost follow
 that a box straddles, not the number of its corners or features.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
@@ -19,7 +21,7 @@ FREE = -1
 
 @borrowing
 def _to_leaf(
-    splits: Ints, members: Array, ends: Ints, box: int, trail: Ints, node: int, forks: int
+    splits: Ints, members: Array, ends: Ints, box: Any, trail: Ints, node: Any, forks: int
 ) -> tuple[int, int]:
     """Descend, taking the lower end at each fork. Gives the leaf and the forks behind it."""
     while splits[unsigned(node), CHILD] != node:
@@ -60,7 +62,8 @@ def cube_rises(
     trail = np.full((3, ends.shape[1]), FREE, np.int32)
     for tree, output in enumerate(outputs):
         for box in range(start, stop):
-            node, forks = np.int64(starts[tree]), 0
+            node: Any = np.int64(starts[tree])
+            forks = 0
             while node >= 0:
                 leaf, forks = _to_leaf(splits, members, ends, box, trail, node, forks)
                 for fork in range(forks):
