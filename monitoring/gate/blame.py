@@ -12,7 +12,7 @@ import numpy as np
 from whydrift.explainers.arrays import Floats
 from whydrift.monitoring.gate.noise import Noise
 
-#: Added to each curve's excess, so that the regions decide where no curve stands out.
+#: Added to each feature's excess, so that the regions decide where none stands out.
 _LEAST_EXCESS = 0.01
 #: The weight of the reliance that a feature had, if the model now ignores it.
 _UNUSED = 3
@@ -38,11 +38,15 @@ def _clearness(noise: Noise) -> Floats:
 
 
 def _excess(noise: Noise, feature: str) -> float:
-    """How far a curve moved beyond its noise, spread over all rows."""
+    """How far a curve or the reliance moved beyond its noise, spread over all rows.
+
+    A feature that acts through interactions has a flat curve, so only its reliance shows a change.
+    """
     contrast = noise.contrast
-    if (pair := contrast.curves[feature]) is None:
-        return 0.0
-    excess = max(pair.size(pair.change) / contrast.unit - noise.curve_scale(feature), 0)
+    before, after = contrast.reliance(feature)
+    excess = max(abs(after - before) - noise.reliance_scale(feature), 0)
+    if (pair := contrast.curves[feature]) is not None:
+        excess = max(excess, pair.size(pair.change) / contrast.unit - noise.curve_scale(feature))
     return float(excess * np.sqrt(min(contrast.old.rows / contrast.baseline.rows, 1)))
 
 
