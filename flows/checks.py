@@ -113,6 +113,8 @@ def _check_all(
     for model in models:
         with _noting(sweep, model, unless=OUTAGES):
             jobs += find_versions(workspace, model, settings)
+    if jobs:  # a model that kills the process at every run must not hold back earlier alerts
+        outbox.drain(workspace)
     if jobs and workspace.config.dask:
         from whydrift.flows.spreading import explain_ahead
 

@@ -39,6 +39,9 @@ def deliver(record: Record, urls: Sequence[str]) -> list[Attempt]:
     record.alerts.address([receiver.name for receiver in receivers])
 
     def serve(receiver: Receiver) -> list[Attempt]:
+        if not record.alerts.pending(receiver.name):
+            return []
+        receiver.prepare()
         return drain(record, receiver.name, lambda alert: receiver.send(title(alert), body(alert)))
 
     with ThreadPoolExecutor(len(receivers)) as pool:

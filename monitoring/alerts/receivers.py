@@ -5,6 +5,7 @@ import logging
 import re
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,11 @@ class Receiver:
         # The name is stored, and a fast hash would let a weak password be guessed from it.
         digest = hashlib.scrypt(url.encode(errors="replace"), salt=b"whydrift", n=2**14, r=8, p=1)
         self.name = f"{scheme[0] if scheme else 'invalid'}-{digest[:4].hex()}"
+
+    def prepare(self) -> None:
+        """Load Apprise, which can take seconds that are not the receiver's fault."""
+        with suppress(Exception):  # `send` will say what is wrong
+            self._service  # noqa: B018
 
     def send(self, title: str, body: str, *, urgent: bool = True) -> None:
         """Send plain text, or raise `DeliveryError` within `SEND_SECONDS`."""

@@ -142,6 +142,22 @@ class TestOnTheUsersServer:
         result = whydrift("run", "--json")
         assert (result.code, statuses(result)) == (0, {3: "baseline"})
 
+    def test_what_is_owed_is_sent_before_a_model_can_kill_the_process(
+        self, one_version, whydrift, monkeypatch
+    ):
+        add(one_version.record, failed())
+        check, told = checks.check_version, []
+
+        def spy(*arguments, **options):
+            told.append(len(receiver.messages))
+            return check(*arguments, **options)
+
+        monkeypatch.setattr(checks, "check_version", spy)
+        with webhook() as receiver:
+            monkeypatch.setenv("WHYDRIFT_ALERT_URLS", receiver.url)
+            assert whydrift("run").code == 0
+        assert (told, len(receiver.messages)) == ([1], 1)
+
     def test_a_run_waits_for_another_on_the_same_record(self, one_version, prefect):
         with ThreadPoolExecutor(1) as pool:
             with one_version.record.ledger.database.try_lock("run"):

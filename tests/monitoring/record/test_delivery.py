@@ -1,7 +1,9 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from types import SimpleNamespace
 
+import apprise
 import pytest
 
 from tests.support.postgres import free_port
@@ -75,6 +77,22 @@ def test_a_silent_receiver_costs_one_wait_however_much_is_pending(record, hook, 
         add(record, failed(), subject(version))
     hook.gate.clear()
     assert outcomes(deliver(record, [hook.url])) == [("failed", "no answer within 0.2 s")]
+
+
+def test_loading_apprise_is_not_held_against_a_receiver(record, monkeypatch):
+    class Refusing(apprise.NotifyBase):
+        def notify(self, *arguments, **options):
+            return False
+
+    def load_slowly(url, **options):
+        clock.append(60)
+        return Refusing()
+
+    clock = []
+    monkeypatch.setattr(delivery, "time", SimpleNamespace(monotonic=lambda: sum(clock)))
+    monkeypatch.setattr(apprise.Apprise, "instantiate", load_slowly)
+    alerts = [add(record, failed(), subject(version)).alert for version in (2, 3)]
+    assert [attempt.alert for attempt in deliver(record, ["slow://"])] == alerts
 
 
 def test_concurrent_drainers_send_each_alert_once(record, url, hook):
