@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from .predictors import Change as Change
     from .predictors import Predictor as Predictor
     from .predictors import bind as bind
+    from .purification.purify import purify as purify
+    from .purification.result import Purification as Purification
     from .shapley.result import ShapValues as ShapValues
     from .shapley.values import shap_values as shap_values
     from .surrogate.lime import lime as lime
     from .surrogate.result import Lime as Lime
-    from .purification.purify import purify as purify
-    from .purification.result import Purification as Purification
 
 _MODULES = {
     "Change": "predictors",

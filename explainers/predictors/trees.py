@@ -44,7 +44,7 @@ class TreePredictor(SummingPredictor):
         bits, dtype = (30, np.int32) if form.single_precision else (51, np.int64)
         self.unit = exact_unit(1.001 * np.bincount(self.tree_outputs, largest).max(), bits)
         #: (width, nodes), in multiples of ``unit``.
-        self.leaves = np.rint(values / self.unit).astype(dtype, order="C")
+        self.leaves: Ints = np.rint(values / self.unit).astype(dtype, order="C")
         self._ensemble = (trees.starts, trees.splits, trees.members, self.tree_outputs, self.leaves)
         self.mean_nodes = len(trees.splits) / len(self.tree_outputs)
         largest_tree = np.diff(trees.starts).max()
@@ -96,7 +96,8 @@ class TreePredictor(SummingPredictor):
     def _end_states(self, ends: Ints) -> Ints:
         """From donors (2, features, boxes) to states (boxes, features, 2)."""
         states = self.trees.states
-        return states.take(ends + states.shape[1] * np.arange(len(states))[:, None]).T.copy()
+        offsets = states.shape[1] * np.arange(len(states))[:, None]
+        return np.ascontiguousarray(states.take(ends + offsets).T)
 
     def distinct_rows(self, position: int) -> Ints:
         rows = np.empty(self.trees.state_counts[position], np.int32)

@@ -89,7 +89,7 @@ def _feature_steps(
     for n in range(len(nodes) - 1, -1, -1):
         a = nodes[n, CHILD]
         holds[n] = test[n] > 0 and (nodes[n, FEATURE] == j or holds[a] + holds[a + 1] > 0)
-    spans, last[0] = [0, np.int64(count)], 2
+    spans, last[0] = [0, int(count)], 2
     free_mask, free_value = len(nodes), len(nodes) // 2 + 1
     for n in range(len(nodes)):
         for side in range(2 * holds[n]):

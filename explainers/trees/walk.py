@@ -1,5 +1,7 @@
 """Kernels that send rows down the trees, without a branch that depends on the data."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
@@ -13,13 +15,15 @@ MOST_SCANNED_NODES = 800
 MOST_SCANNED_STATES = 2**15 - 1
 SMALL_SET = 32
 
+# Indexing by an unsigned number spares the test for a negative index.
 unsigned = np.uint32
+Position: TypeAlias = int | np.uint32
 
 
 @borrowing
 def mark_inside(
-    splits: Ints, node: int, members: Array, counts: Ints,
-    states: Array, marks: Array, line: int, rows: int,
+    splits: Ints, node: Position, members: Array, counts: Ints,
+    states: Array, marks: Array, line: Position, rows: int,
 ) -> None:  # fmt: skip
     """Set ``marks[line]`` to -1 for the rows inside a split, and to 0 for the others."""
     feature, low, span = unsigned(splits[node, FEATURE]), splits[node, LOW], splits[node, SPAN]
@@ -40,7 +44,7 @@ def mark_inside(
 
 @borrowing
 def _scan(
-    splits: Ints, members: Array, counts: Ints, root: int, end: int,
+    splits: Ints, members: Array, counts: Ints, root: Position, end: int,
     states: Ints, marks: Ints, at: Ints, rows: int,
 ) -> None:  # fmt: skip
     """Try each split in turn, and move on the rows that are at it. This runs in SIMD lanes."""
