@@ -33,7 +33,7 @@ class Attempt:
 
 def deliver(record: Record, urls: Sequence[str]) -> list[Attempt]:
     """Send each Apprise URL what it is owed. A receiver's failure is returned, never raised."""
-    if not urls or not record.alerts.open():
+    if not urls:
         return []
     receivers = [Receiver(url) for url in dict.fromkeys(urls)]
     record.alerts.address([receiver.name for receiver in receivers])

@@ -26,6 +26,8 @@ Outcome = Literal["queued", "failed", "delivered", "dropped"]
 EVENT = "prefect:event"
 RETRAINING = "prefect:retraining"
 
+# In place of an alert, in the row that tells since when a receiver is owed every alert.
+_FIRST_SEEN = ""
 _IS_OPEN = alerts.c.id.not_in(sa.select(acknowledgements.c.alert))
 
 
@@ -91,7 +93,8 @@ class Alerts:
 
     def deliveries(self, receiver: str | None = None) -> list[Delivery]:
         """Every change in the state of a delivery, oldest first."""
-        query = _select(deliveries, narrowed(deliveries, receiver=receiver))
+        of_alerts = deliveries.c.alert != _FIRST_SEEN
+        query = _select(deliveries, of_alerts, narrowed(deliveries, receiver=receiver))
         return [Delivery(**row) for row in self._ledger.rows(query)]
 
     def address(self, receivers: Collection[str]) -> None:
@@ -147,7 +150,7 @@ def _unaddressed(connection: sa.Connection, receivers: Collection[str]) -> list[
         if row.outcome == "delivered":
             received.add(row.alert)
     open_alerts = sa.select(alerts.c.id, alerts.c.entry).where(_IS_OPEN).order_by(alerts.c.entry)
-    return [
+    return [(_FIRST_SEEN, receiver) for receiver in receivers if receiver not in first_seen] + [
         (alert["id"], receiver)
         for alert in fetch(connection, open_alerts)
         for receiver in receivers

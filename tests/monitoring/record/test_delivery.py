@@ -122,6 +122,14 @@ def test_a_new_receiver_gets_only_what_is_open_and_reached_nobody(record, hook):
     assert [attempt.alert for attempt in deliver(record, [hook.url])] == [unsent]
 
 
+def test_a_schedules_receiver_gets_what_a_ci_job_sent_elsewhere(record, hook):
+    pager = f"{hook.url}/pager"
+    assert deliver(record, [pager]) == record.alerts.deliveries() == []
+    alert = add(record, failed()).alert
+    for urls in ([hook.url], [pager]):
+        assert [attempt.alert for attempt in deliver(record, urls)] == [alert]
+
+
 def test_each_failure_emits_one_event_and_errors_none(record):
     alert = add(record, failed()).alert
     for _ in range(3):
