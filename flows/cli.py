@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated, NoReturn, TextIO
 
 import typer
@@ -26,6 +27,8 @@ def main() -> NoReturn:
     if not debugging():
         logging.disable(logging.CRITICAL)
         warnings.showwarning = lambda *args, **kwargs: None
+    if isinstance(sys.stdout, TextIOWrapper):  # a name that it cannot spell must not block a pass
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     code = invoke(arguments, _take_stdout() if _wants_json(arguments) else sys.stdout)
     gc.freeze()

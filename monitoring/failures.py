@@ -1,7 +1,6 @@
 """Errors in words that are safe to print, record and send."""
 
 import os
-import re
 import traceback
 
 from whydrift.explainers.errors import WhydriftError
@@ -33,4 +32,9 @@ def describe(error: BaseException) -> str:
 
 def without_secrets(url: str) -> str:
     """A URL without its credentials and its query, where tokens also travel."""
-    return re.sub(r"(?<=://).*@", "", url).partition("?")[0]
+    scheme, _, rest = url.partition("://")
+    if rest and not rest.startswith("/"):  # a local path has no credentials, but may hold an "@"
+        hidden, _, rest = rest.rpartition("@")
+        # The "@" may be the query's own, and what follows it a token.
+        url = f"{scheme}://{'...' if '?' in hidden else rest}"
+    return url.partition("?")[0]

@@ -1,5 +1,6 @@
 """What every command shares: a light start, exit statuses, and text that stays text."""
 
+import os
 import subprocess
 import sys
 
@@ -72,7 +73,24 @@ def test_markup_and_escapes_are_shown_as_spelled(capsys):
 
 
 @pytest.mark.parametrize(
-    "url", ["https://me:p@ss/w?rd@host/path", "https://token@host/path", "https://host/path?key=k"]
+    ("url", "shown"),
+    [
+        ("https://me:p@ss/word@host/path", "https://host/path"),
+        ("https://token@host/path?key=k", "https://host/path"),
+        ("https://me:pass?word@host/path", "https://..."),
+        ("postgresql://host/db?user=me@server&password=secret", "postgresql://..."),
+        ("sqlite:////home/me@work/mlflow.db?timeout=9", "sqlite:////home/me@work/mlflow.db"),
+    ],
 )
-def test_secrets_leave_urls(url):
-    assert without_secrets(url) == "https://host/path"
+def test_secrets_leave_urls(url, shown):
+    assert without_secrets(url) == shown
+
+
+def test_a_name_that_the_terminal_cannot_spell_changes_no_exit_status():
+    command = ["thresholds", "set", "reversal", "--fail", "0.5", "--reason", "신용"]
+    done = subprocess.run(
+        [sys.executable, "-c", "from whydrift.flows.cli import main; main()", *command],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+    )
+    assert (done.returncode, "신용".encode("unicode_escape") in done.stdout) == (0, True)
