@@ -1,12 +1,13 @@
-"""A model's files: their hash, the columns they declare, and the model in them."""
+"""A model's files: their hash, and the model in them."""
 
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import mlflow
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # Left beside a model by downloading or importing it; they are no part of it.
 _BYPRODUCTS = {"__pycache__", "registered_model_meta"}
+_OPEN_FOLDERS: list[Path] = []
 
 
 @dataclass
@@ -46,14 +48,6 @@ class Artifact:
         """The ``MLmodel`` file, as an ``mlflow.models.Model``."""
         return mlflow.models.Model.load(str(self.folder))
 
-    @property
-    def signature(self) -> dict[str, str]:
-        """Each declared column's MLflow type, in order; empty if no columns are declared."""
-        schema = self.metadata.get_input_schema()
-        if schema is None or schema.is_tensor_spec() or not schema.has_input_names():
-            return {}
-        return {str(spec.name): getattr(spec.type, "name", "object") for spec in schema.inputs}
-
     @contextmanager
     def load(self, scale: Any = None, positive: Any = None) -> Iterator["Model"]:
         """The model, ready to be explained. Loading runs its code: trust the registry."""
@@ -77,7 +71,8 @@ class Artifact:
             if isinstance(cause, ModuleNotFoundError):
                 raise ModelError(
                     f"{self.label} cannot be loaded without the module {cause.name}. Install the "
-                    "model's requirements.txt beside whydrift."
+                    "model's requirements.txt beside whydrift or, if the module is your own, put "
+                    "its folder on PYTHONPATH."
                 ) from error
             raise ModelError(
                 f"{self.label} cannot be loaded ({type(error).__name__}). Check that its files are "
@@ -87,13 +82,23 @@ class Artifact:
 
 @contextmanager
 def _own_modules(folder: Path) -> Iterator[None]:
-    """Forget the code that a model ships, or the next version would run this one's copy of it."""
-    before = set(sys.modules)
+    """Let a model import the code that it ships, and no other version's copy of it."""
+    set_aside = _forget_modules(_OPEN_FOLDERS)
+    _OPEN_FOLDERS.append(folder)
     try:
         yield
     finally:
+        _OPEN_FOLDERS.remove(folder)
         sys.path[:] = [entry for entry in sys.path if not Path(entry).is_relative_to(folder)]
-        for name in set(sys.modules) - before:
-            module = getattr(sys.modules[name], "__dict__", {})
-            if str(module.get("__file__")).startswith(str(folder)):
-                del sys.modules[name]
+        _forget_modules([folder])
+        sys.modules.update(set_aside)
+
+
+def _forget_modules(folders: Sequence[Path]) -> dict[str, ModuleType]:
+    """Take the modules that came from these folders out of ``sys.modules``."""
+    starts = tuple(map(str, folders))
+    return {
+        name: sys.modules.pop(name)
+        for name, module in list(sys.modules.items())
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(starts)
+    }

@@ -69,6 +69,8 @@ class Registry:
         order = None if self._is_managed else ["name ASC", "version_number ASC"]
         with self.connection.client() as client:
             found = all_pages(client.search_model_versions, filter_string=only, order_by=order)
+            if self._is_managed:  # Unity Catalog's search results come without tags
+                found = [client.get_model_version(e.name, e.version) for e in found]
         if model.latest_versions and not found:
             raise self.connection.not_mlflow()
         ready = {int(e.version): e for e in found if e.name == name and e.status == "READY"}

@@ -13,6 +13,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mlflow.entities.model_registry import ModelVersionSearch
+from mlflow.store.entities import PagedList
 from mlflow.utils.validation import _validate_metric_name
 
 from tests.support.lending import client
@@ -106,10 +108,26 @@ def test_each_version_runs_the_code_that_it_ships(workspace, tmp_path):
             ]
 
 
+def test_two_versions_that_are_open_at_once_keep_their_own_code(workspace, tmp_path):
+    saved = [save_scaled(tmp_path / str(factor), factor) for factor in (2, 5)]
+    with workspace.registry.load(saved[0]) as first, workspace.registry.load(saved[1]) as second:
+        rows = pd.DataFrame({"x": [1.0]})
+        assert [model.predict(rows).item() for model in (first, second)] == [2, 5]
+    assert "shipped" not in sys.modules
+
+
+def test_unity_catalogs_search_results_get_their_tags(workspace, monkeypatch):
+    client(workspace).create_registered_model("managed")
+    client(workspace).create_model_version("managed", "file:///nowhere", tags={"team": "risk"})
+    found = PagedList([ModelVersionSearch("managed", "1", 0)], None)
+    monkeypatch.setattr(mlflow.MlflowClient, "search_model_versions", lambda *_, **__: found)
+    monkeypatch.setattr(Registry, "_is_managed", True)
+    assert [one.tags for one in workspace.registry.versions("managed")] == [{"team": "risk"}]
+
+
 def test_the_hash_follows_the_files_and_not_their_place(workspace, tmp_path):
     def sha256(folder):
         with workspace.registry.fetch(ModelVersion("scaled", None, str(folder))) as artifact:
-            assert artifact.signature == {"x": "double"}
             return artifact.sha256
 
     original = save_scaled(tmp_path / "first", 2).source
