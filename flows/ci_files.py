@@ -32,7 +32,8 @@ class CiFiles:
     strict: bool
 
     def write(self, outcome: Outcome) -> None:
-        self._write(_junit(outcome.title, _test_cases(outcome, self.strict)), markdown(outcome))
+        cases = _test_cases(outcome, self.strict)
+        self._write(_junit(outcome.title, cases), markdown(outcome, strict=self.strict))
 
     def write_error(self, problem: str) -> None:
         """Without this, the files of an earlier pass could be shown for a check that broke."""
@@ -47,10 +48,10 @@ class CiFiles:
                 path.write_text(content, encoding="utf-8")
 
 
-def markdown(outcome: Outcome) -> str:
+def markdown(outcome: Outcome, *, strict: bool = False) -> str:
     """A summary for a pull request, or for a Prefect artifact."""
     findings = outcome.verdict.findings
-    parts = [f"### {outcome.status.upper()}: {literal(views.headline(outcome))}"]
+    parts = [f"### {outcome.status.upper()}: {literal(views.headline(outcome, strict=strict))}"]
     if findings:
         rows = [
             (f.status, literal(f.message), f.check, _plain(f.value), _plain(f.threshold))
@@ -87,7 +88,7 @@ def _test_cases(outcome: Outcome, strict: bool) -> list[_TestCase]:
     results = {"fail": "failure", "error": "error", "waived": "skipped", "warn": None}
     if strict and blocking:
         results["warn"] = "failure"
-    cases = [_TestCase("verdict", blocking, views.headline(outcome))]
+    cases = [_TestCase("verdict", blocking, views.headline(outcome, strict=strict))]
     for finding in outcome.verdict.findings:
         name = ": ".join(filter(None, (finding.check, finding.feature, finding.segment)))
         cases.append(

@@ -15,7 +15,7 @@ _MOST_FINDINGS = 10
 _MOST_WINDOWS = 24
 
 
-def headline(outcome: Outcome) -> str:
+def headline(outcome: Outcome, *, strict: bool = False) -> str:
     """The verdict in one sentence."""
     stored = outcome.stored
     if stored.status == "error":
@@ -29,7 +29,7 @@ def headline(outcome: Outcome) -> str:
         )
     reasons = {
         "pass": "predicts for the same reasons as",
-        "warn": "passes, with warnings, against",
+        "warn": f"{'is blocked by --strict' if strict else 'passes'}, with warnings, against",
         "fail": "is blocked against",
     }
     return f"{outcome.title} {reasons[stored.status]} version {stored.baseline_version}"
@@ -60,9 +60,10 @@ def facts(outcome: Outcome) -> Iterator[tuple[str, str]]:
         yield "Note", note
 
 
-def show_outcome(outcome: Outcome, *, brief: bool = False) -> None:
+def show_outcome(outcome: Outcome, *, brief: bool = False, strict: bool = False) -> None:
     """The headline and the findings and, unless ``brief``, the numbers behind them."""
-    title = Text.assemble(_badge(outcome.status), " ", console.text(headline(outcome), "bold"))
+    sentence = console.text(headline(outcome, strict=strict), "bold")
+    title = Text.assemble(_badge(outcome.status), " ", sentence)
     sections: list[RenderableType | None] = [_findings(outcome)]
     if not brief:
         sections += [_windows(outcome) or _features(outcome), console.facts(facts(outcome))]

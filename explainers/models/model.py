@@ -1,7 +1,7 @@
 """A model, together with the choice of what to explain about it."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -111,6 +111,16 @@ class Model:
     def outputs(self) -> tuple[str, ...]:
         """The outputs' names. For a regression with several targets, ask the predictor."""
         return self.output_names(1)
+
+    def named_as(self, columns: Collection[str]) -> "Model":
+        """The model, with the true spelling of any of these names that its library changed."""
+        if self.features is None:
+            return self
+        names = {self.adapter.spelled(name): name for name in columns}
+        names |= {name: name for name in columns}
+        adapter = copy.copy(self.adapter)
+        adapter.features = tuple(names.get(name, name) for name in self.features)
+        return replace(self, adapter=adapter)
 
     def table(self, X: Any) -> pd.DataFrame:
         """``X`` as a frame, with all its columns."""

@@ -14,6 +14,8 @@ from whydrift.flows.commands._options import Baseline, Json, ModelName, Override
 if TYPE_CHECKING:
     from whydrift.monitoring.registry import ModelVersion, Registry
 
+_URI = re.compile(r"[\w+-]{2,}:/")  # one letter would be a drive
+
 
 def command(
     model: ModelName,
@@ -62,9 +64,7 @@ def command(
     if as_json:
         console.emit_json(outcome.to_dict() | {"exit_status": code, "promoted": promoted})
     else:
-        views.show_outcome(outcome)
-        if code != outcome.exit_status():
-            console.show("", "Blocked, because --strict treats warnings as failures.")
+        views.show_outcome(outcome, strict=strict)
         if alias:
             moved = f"now names {candidate.label}" if promoted else "was not moved"
             console.show("", f"The alias @{alias} {moved}.")
@@ -76,7 +76,7 @@ def _candidate(
 ) -> "ModelVersion":
     from whydrift.monitoring.registry import ModelVersion
 
-    if re.match(r"\w+:/", model) or ("/" in model and Path(model, "MLmodel").is_file()):
+    if _URI.match(model) or ("/" in model and Path(model, "MLmodel").is_file()):
         raise InputError(
             "MODEL is the registered name, which has the snapshot and the baseline. "
             "Give a model URI or folder as: whydrift check MODEL --uri URI"
@@ -85,7 +85,14 @@ def _candidate(
         return registry.resolve(model, version)
     if version is not None:
         raise InputError("Give either --version or --uri.")
-    return ModelVersion(model, None, str(Path(uri).resolve()) if Path(uri).exists() else uri)
+    if _URI.match(uri):
+        return ModelVersion(model, None, uri)
+    if not (uri and Path(uri, "MLmodel").is_file()):
+        raise InputError(
+            f"There is no MLmodel file in {uri!r}. Give --uri a folder that MLflow's save_model "
+            "wrote, or a URI such as runs:/ID/model."
+        )
+    return ModelVersion(model, None, str(Path(uri).resolve()))
 
 
 def _alias(asked: str | None, uri: str | None) -> str | None:

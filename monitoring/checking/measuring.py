@@ -85,9 +85,10 @@ class Bench:
             raise ModelError(
                 f"{label} takes the target {roles.target!r} as an input. Train it without."
             )
-        if lacking := [name for name in model.features if name not in roles.columns]:
+        offered = {*roles.columns, *map(model.adapter.spelled, roles.columns)}
+        if lacking := [name for name in model.features if name not in offered]:
             raise ModelError(
                 f"{label} needs {listing(lacking)}, which the snapshot lacks. Run `whydrift "
-                "freeze` again on a table that has every column the model needs."
+                "freeze` again, with --keep for each such column."
             )
         return rows.drop(columns=roles.target, errors="ignore")

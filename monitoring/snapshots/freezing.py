@@ -87,6 +87,7 @@ def freeze_table(
     unless ``accept_changes`` is set.
     """
     options = options or ReadOptions()
+    models = _in_one_spelling(models)
     frame, roles = _read(source, models, roles, options)
     _check_columns(frame, roles, models[0])
     metric, positive = fix_scoring(frame, roles, models[0], metric, positive)
@@ -117,6 +118,14 @@ def freeze_table(
             f"The table lacks {listing(lacking)}, so the version that needs it cannot be checked."
         )
     return Frozen(snapshot, describe(source), changes, overlap, tuple(notes))
+
+
+def _in_one_spelling(models: Sequence[Model]) -> list[Model]:
+    """LightGBM stores "a b" as "a_b", while another version may know the column's true name."""
+    named = list(models)
+    for other in models:
+        named = [model.named_as(other.features or ()) for model in named]
+    return named
 
 
 def _read(

@@ -8,7 +8,7 @@ from collections.abc import Collection
 def name_key(name: object) -> str:
     """A name, less the case, spacing and form of accents in which its spellings differ."""
     spaced = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
-    return re.sub(r"(?<=[^\W\d])_|_(?=[^\W\d])", "", spaced)  # lag_1_2 is not lag_12
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", spaced)  # lag_1_2 is not lag_12
 
 
 def spelled_as(known: Collection[str], name: str) -> str:

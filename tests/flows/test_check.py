@@ -4,6 +4,7 @@ import hashlib
 import io
 from pathlib import Path
 
+import lightgbm
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
@@ -175,6 +176,8 @@ def test_storage_that_fails_is_no_verdict_on_the_version(loans, whydrift, home):
         ([MODEL, "--set", "metric=accuracy"], "whydrift freeze --metric"),
         ([MODEL, "--promote", "v2"], "does not allow the alias"),
         (["models:/loans/2"], "--uri"),
+        ([MODEL, "--uri", ""], "no MLmodel file"),
+        ([MODEL, "--uri", "nowhere"], "no MLmodel file"),
         ([MODEL, "--no-such-option"], "No such option"),
     ],
 )
@@ -211,7 +214,9 @@ def test_a_candidate_that_needs_another_column_is_an_error(loans, whydrift):
     lending.publish(loans.registry, MODEL, model)
     result = whydrift("check", MODEL)
     assert result.code == 2
-    assert "'age', which the snapshot lacks" in " ".join(result.out.split())
+    said = " ".join(result.out.split())
+    assert "'age', which the snapshot lacks" in said
+    assert "--keep" in said
 
 
 def test_an_error_is_tried_again_without_piling_up_runs(loans, whydrift):
@@ -246,3 +251,18 @@ def test_a_recorded_verdict_replays_to_the_same(loans, whydrift, loaded):
     loaded.clear()
     assert replay(loans, recorded) == recorded.verdict
     assert len(loaded) == 2
+
+
+def test_a_name_with_spaces_is_one_column_however_lightgbm_stores_it(workspace, whydrift, tmp_path):
+    names, target = {"income": "income (€)", "credit_score": "credit score"}, "defaulted"
+    training = lending.table().training.rename(columns=names)
+    X = training[list(names.values())]
+    lending.table().validation.rename(columns=names).to_csv(tmp_path / "rows.csv", index=False)
+    booster = lightgbm.LGBMClassifier(n_estimators=10, num_leaves=4, verbose=-1)
+    freeze = ["freeze", MODEL, tmp_path / "rows.csv", "--target", target, "--accept-changes"]
+    booster.fit(X, training[target])
+    for example in (None, X):  # only a signature keeps the spaces
+        lending.publish(workspace.registry, MODEL, booster, example)
+        assert whydrift(*freeze).code == 0
+    result = whydrift("check", MODEL, "--json").json
+    assert (result["status"], result["findings"]) == ("pass", [])

@@ -46,7 +46,9 @@ def test_files_and_alias_follow_the_verdict(loans, whydrift, tmp_path):
 def test_strict_blocks_a_warning_without_changing_the_record(loans, whydrift, tmp_path):
     loans.record.thresholds.set(Rule("curve_distance", "income", warn=0.0), reason="any change")
     check = ["check", MODEL, "--version", 2, "--json", "--junit", tmp_path / "junit.xml"]
-    strict = whydrift(*check, "--strict", "--promote", "champion")
+    summary = tmp_path / "summary.md"
+    strict = whydrift(*check, "--strict", "--promote", "champion", "--summary", summary)
+    assert "is blocked by --strict" in summary.read_text()
     assert (strict.code, strict.json["status"], aliases(loans)) == (1, "warn", {})
     assert counts(tmp_path / "junit.xml") == (2, 0)
     lenient = whydrift(*check)
@@ -64,7 +66,7 @@ def test_a_model_is_gated_before_it_is_registered(loans, whydrift, tmp_path):
     logged = loans.registry.resolve(MODEL, 2).source
     assert whydrift("check", MODEL, "--uri", logged).code == 0
     assert not any(version.tags for version in loans.registry.versions(MODEL))
-    missing = whydrift("check", MODEL, "--uri", tmp_path / "nowhere")
+    missing = whydrift("check", MODEL, "--uri", (tmp_path / "nowhere").as_uri())
     assert missing.code == 2
     assert "cannot be read" in " ".join(missing.out.split())
 
