@@ -15,7 +15,7 @@ from whydrift.monitoring.checking.measuring import Bench, current_snapshot_hash
 from whydrift.monitoring.checking.recording import decide, open_case
 from whydrift.monitoring.checking.steps import Runner, directly
 from whydrift.monitoring.gate.plain import digest_of
-from whydrift.monitoring.gate.series import window_series
+from whydrift.monitoring.gate.series import period_named, window_series
 from whydrift.monitoring.gate.settings import Settings
 from whydrift.monitoring.gate.verdict import Verdict
 from whydrift.monitoring.gate.windows import compare_windows
@@ -36,6 +36,10 @@ class FreshData:
     options: ReadOptions = field(default_factory=ReadOptions)
     time: str | None = None
     every: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.every is not None:
+            period_named(self.every)  # a mistyped option is bad use, and no verdict
 
 
 def version_in_use(workspace: Workspace, name: str) -> ModelVersion:
@@ -98,11 +102,21 @@ def _read(fresh: FreshData, snapshot: Snapshot) -> tuple[pd.DataFrame, pd.Series
     if time in rows:
         return rows, rows[time]
     if fresh.time:
-        named = read_table(fresh.source, {fresh.time: Column()}, options=fresh.options)
-        return rows, named[fresh.time]
+        return rows, _times(fresh, fresh.time)
     if fresh.every:
         raise InputError("--every needs a time column in the fresh data. Name it with --time.")
     return rows, None
+
+
+def _times(fresh: FreshData, name: str) -> pd.Series:
+    """Numbers as they are, and text as dates in any spelling that the reader takes."""
+
+    def read(column: Column) -> pd.Series:
+        return read_table(fresh.source, {name: column}, options=fresh.options)[name]
+
+    if not fresh.options.date_format and (times := read(Column())).dtype.kind in "iufM":
+        return times
+    return read(Column("date"))
 
 
 def _judge(

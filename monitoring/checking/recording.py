@@ -26,6 +26,7 @@ STATUS_TAG = "whydrift.status"
 RUN_TAG = "whydrift.run_id"
 _LIBRARIES = ("numpy", "pandas", "sklearn", "xgboost", "lightgbm", "catboost", "numba", "mlflow")
 _MOST_SUMMARISED = 50
+_ROUTES = ("baseline_reason", "source", "window_source")
 
 
 def open_case(workspace: Workspace, version: ModelVersion, subject: Subject) -> Case:
@@ -62,9 +63,9 @@ def decide(
         run("log to MLflow", lambda: _log(workspace, case, verdict))
         outcome, head = run("record verdict", lambda: _record(workspace, case, verdict, alert))
     run("tag version", lambda: _publish(workspace, case, outcome.stored, head))
-    # The same baseline may be reached by another route, and the output tells today's.
-    reason = case.evidence.baseline_reason
-    return replace(outcome, evidence=replace(outcome.evidence, baseline_reason=reason))
+    # The same baseline, files or rows may be reached by another route; the output tells today's.
+    routes = {name: getattr(case.evidence, name) for name in _ROUTES}
+    return replace(outcome, evidence=replace(outcome.evidence, **routes))
 
 
 def _log(workspace: Workspace, case: Case, verdict: Verdict) -> None:

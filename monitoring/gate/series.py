@@ -8,7 +8,6 @@ import pandas as pd
 
 from whydrift.explainers.errors import InputError
 from whydrift.monitoring.gate.policy import Policy
-from whydrift.monitoring.gate.sample import Sample
 from whydrift.monitoring.gate.settings import Settings
 from whydrift.monitoring.gate.verdict import Verdict
 from whydrift.monitoring.gate.windows import Reference
@@ -68,7 +67,7 @@ def window_series(
     quarter or year; by default one is chosen. Periods with few rows join a neighbour.
     """
     reference = Reference.of(model, X_reference, y_reference, settings or Settings(), seed)
-    fresh = Sample.read(reference.model, X_new, y_new)
+    fresh = reference.read(X_new, y_new)
     moments = _read_times(times, len(fresh))
     periods = _periods(moments, every)
     if periods.nunique() > MAX_WINDOWS:
@@ -110,10 +109,15 @@ def _periods(moments: pd.Series, every: str | None) -> pd.Series:
     if every is None:
         options = (local.dt.to_period(period) for period in _PERIODS.values())
         return next((each for each in options if each.nunique() <= most), local.dt.year)
+    return local.dt.to_period(period_named(every))
+
+
+def period_named(every: str) -> str:
+    """pandas' code for a period such as "month"."""
     period = _PERIODS.get(every.lower(), every)
     if period not in _PERIODS.values():
         raise InputError(f"There is no period {every!r}. Choose {', '.join(_PERIODS)}.")
-    return local.dt.to_period(period)
+    return period
 
 
 def _joined(periods: pd.Series, least: int) -> list[Any]:

@@ -33,7 +33,7 @@ def test_drift_is_named_recorded_and_alerted_once(loans, whydrift, fresh, labels
     assert whydrift("drift", MODEL, fresh("still.csv", 10, labels=labels)).code == 1
     loaded.clear()
     again = whydrift("drift", MODEL, fresh("copy.csv", 0, labels=labels))
-    assert (again.code, loaded) == (1, [])
+    assert (again.code, loaded, "copy.csv" in again.out) == (1, [], True)
     assert f"{'with' if labels else 'without'} labels" in again.out
 
     assert [row.status for row in loans.record.verdicts.history()] == ["pass", "fail", "fail"]
@@ -72,3 +72,23 @@ def test_a_window_that_lacks_a_feature_never_passes(loans, whydrift, tmp_path):
     result = whydrift("drift", MODEL, tmp_path / "thin.csv", "--json")
     assert (result.code, result.json["status"]) == (2, "error")
     assert "'income'" in result.json["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("days", "options"),
+    [
+        (["01/02/2026", "01/03/2026"], ["--date-format", "%d/%m/%Y"]),
+        (["2026/02/01", "2026/03/01"], []),
+    ],
+)
+def test_times_are_read_as_other_dates_are(loans, whydrift, fresh, days, options):
+    issued = days * (len(lending.table().training) // 2 + 1)
+    file = fresh("dated.csv", labels=False, issued=issued[: len(lending.table().training)])
+    windows = whydrift("drift", MODEL, file, "--time", "issued", *options, "--json").json["windows"]
+    assert [window["start"][:10] for window in windows] == ["2026-02-01", "2026-03-01"]
+
+
+def test_a_mistyped_period_records_nothing(loans, whydrift, fresh):
+    result = whydrift("drift", MODEL, fresh("calm.csv"), "--every", "fortnight")
+    assert (result.code, loans.record.verdicts.history()) == (2, [])
+    assert "no period 'fortnight'" in result.err
