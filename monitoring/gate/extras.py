@@ -17,6 +17,7 @@ from whydrift.explainers.errors import ModelError
 from whydrift.explainers.seeding import sample_rows
 from whydrift.monitoring.gate.sample import Sample
 from whydrift.monitoring.gate.settings import Settings
+from whydrift.monitoring.gate.words import without_identifiers
 
 #: Shapley values are of this many rows, against a background of this many.
 EXPLAINED_ROWS, BACKGROUND_ROWS = 400, 50
@@ -98,6 +99,7 @@ def _binned(axis: Axis, **columns: Floats) -> dict[str, Any]:
         for name, values in columns.items()
     }
     named = [points[cell + edge] if cell >= 0 else None for cell in cells]
+    named = without_identifiers(named, count.tolist())
     return {"values": named, "count": count.astype(float), **means}
 
 

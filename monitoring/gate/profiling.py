@@ -20,6 +20,7 @@ from whydrift.monitoring.gate.profiles import Effect, Importance, Measures, Prof
 from whydrift.monitoring.gate.regions import measure_regions
 from whydrift.monitoring.gate.sample import Sample
 from whydrift.monitoring.gate.settings import Settings
+from whydrift.monitoring.gate.words import without_identifiers
 
 #: The bootstrap replicates that a profile keeps: enough for a standard error.
 REPLICATES = 40
@@ -268,7 +269,7 @@ def _effect(curve: Curve) -> Effect:
     ]
     return Effect(
         kind=curve.kind,
-        values=values,
+        values=without_identifiers(values, curve.count.tolist()),
         effect=curve.effect.copy(),
         lower=curve.lower,
         upper=curve.upper,

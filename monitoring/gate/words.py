@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
+from typing import Any
+
+from whydrift.explainers.effects.axes import POOLED, RARE_LEVEL_ROWS
 
 
 def number(value: object) -> str:
@@ -40,3 +43,13 @@ def before_and_after(old: float, new: float) -> str:
         return f"from {number(old)} to {number(new)}"
     places = max(0, 1 - math.floor(math.log10(gap)))
     return f"from {old:,.{places}f} to {new:,.{places}f}"
+
+
+def without_identifiers(points: list[Any], counts: Sequence[float]) -> list[Any]:
+    """A curve's points. Among many levels, one that few rows hold may name a person."""
+    if POOLED not in points:
+        return points
+    sizes = dict(zip(points, counts, strict=True))
+    rare = [level for level in sizes.keys() - {None, POOLED} if sizes[level] < RARE_LEVEL_ROWS]
+    masks = {level: f"(rare {at})" for at, level in enumerate(sorted(rare, key=str), start=1)}
+    return [masks.get(point, point) for point in points]

@@ -29,7 +29,13 @@ def freeze_model(
     baseline, newest = current_baseline(workspace, name).version, workspace.registry.resolve(name)
     notes = []
     with ExitStack() as loaded:
-        models = [loaded.enter_context(workspace.registry.load(baseline))]
+        try:
+            models = [loaded.enter_context(workspace.registry.load(baseline))]
+        except ModelError as error:
+            raise ModelError(
+                f"{error} It is the baseline; to start from another version, use "
+                "`whydrift approve`."
+            ) from error
         if newest.number != baseline.number:
             try:
                 models.append(loaded.enter_context(workspace.registry.load(newest)))

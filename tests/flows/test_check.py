@@ -246,6 +246,25 @@ def test_a_model_that_breaks_leaks_nothing_and_never_passes(loans, whydrift, hom
     assert not [path for path in kept if b"SECRET" in path.read_bytes()]
 
 
+def test_identifiers_that_a_model_is_offered_stay_in_the_snapshot(workspace, whydrift, home):
+    rows = lending.table().validation[["credit_score", "defaulted"]].head(300)
+    for _ in range(2):  # without a signature, it is offered every column
+        lending.publish(workspace.registry, MODEL, lending.Scripted("pass"))
+    lending.freeze(workspace, rows=rows.assign(email=[f"SECRET{at}@x" for at in range(300)]))
+    assert whydrift("check", MODEL).code == 0
+    kept = [*home.glob("*.db*"), *(home / "mlruns" / "whydrift").rglob("*.json")]
+    assert any(b"(rare 1)" in path.read_bytes() for path in kept)
+    assert not [path for path in kept if b"SECRET" in path.read_bytes()]
+
+
+def test_freeze_says_why_it_needs_a_baseline_that_will_not_load(loans, whydrift):
+    lending.register(loans, lending.sound(3))
+    loans.record.decisions.pin(MODEL, 4, "the last")
+    (files_of(loans, 4) / "model.pkl").write_bytes(b"")
+    result = whydrift("freeze", MODEL, "unread.csv", "--target", "defaulted")
+    assert (result.code, "`whydrift approve`" in result.err) == (2, True)
+
+
 def test_a_recorded_verdict_replays_to_the_same(loans, whydrift, loaded):
     recorded = loans.record.verdicts.load(whydrift("check", MODEL, "--json").json["entry"])
     loaded.clear()
