@@ -5,6 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 	--constraint infra/constraints.txt --editable
 # A folder of real tables for the benchmarks; without one they use synthetic tables.
 DATA ?=
+FOLDER := $(if $(DATA),--data "$(DATA)")
 
 .PHONY: demo test lint lint-infra bench bench-gate stress pins
 
@@ -29,16 +30,21 @@ lint-infra:
 	POSTGRES_PASSWORD=x PREFECT_PASSWORD=x $(COMPOSE) --file infra/compose.yaml config --quiet
 
 bench: $(VENV)/installed-dev
-	$(BIN)/python -m benchmarks.speed $(if $(DATA),--data "$(DATA)")
-	$(BIN)/python -m benchmarks.record
-	$(BIN)/python -m benchmarks.report
+	$(BIN)/python -m benchmarks.speed $(FOLDER)
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.commands check $(FOLDER)
+	$(BIN)/python -m benchmarks.commands flow $(FOLDER)
 	$(BIN)/python -m benchmarks.flows
+	$(BIN)/python -m benchmarks.report
+	$(BIN)/python -m benchmarks.record
+	$(BIN)/python -m benchmarks.scale $(FOLDER)
 
 stress: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.stress
 
 bench-gate: $(VENV)/installed-dev
-	$(BIN)/python -m benchmarks.gate $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m benchmarks.gate $(FOLDER)
+	$(BIN)/python -m benchmarks.gate.fresh $(FOLDER)
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --python-version 3.11 \
