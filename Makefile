@@ -12,8 +12,10 @@ FOLDER := $(if $(DATA),--data "$(DATA)")
 demo: $(VENV)/installed
 	$(BIN)/whydrift demo
 
+# Idle threads must not spin, since two processes share the cores.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/installed-dev build/typed
 	$(BIN)/ruff check .

@@ -27,6 +27,11 @@ def pytest_configure(config):
     os.environ["PREFECT_HOME"] = prefect_home.name
 
 
+def pytest_collection_modifyitems(items):
+    """The many short files go last, so that both test processes finish together."""
+    items.sort(key=lambda item: "explainers" in item.path.parts)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory):
     """WHYDRIFT_HOME, not yet made. Whatever a test does to the environment is undone."""
