@@ -53,7 +53,7 @@ def test_old_files_are_history_and_the_newest_follows_the_version_in_use(loans, 
 
 
 def test_a_bad_file_stays_due_stops_no_other_and_alerts_once(loans, tmp_path):
-    write(tmp_path / "a.parquet", rows())
+    write(tmp_path / "a.parquet", rows(), days_ago=1)
     (tmp_path / "b.parquet").write_text("half a file")
     assert [outcome.status for outcome in check_all(tmp_path)] == ["pass", "error"]
     assert [bool(check_all(tmp_path)[0].alert) for _ in range(3)] == [False, True, False]
