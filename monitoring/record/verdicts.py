@@ -188,6 +188,12 @@ class Verdicts:
         return found
 
 
+def column_status(subject: Subject, verdict: Verdict) -> str:
+    """A verdict's status in the record, where a baseline that fails nothing is called so."""
+    is_baseline = subject.version is not None and subject.version == subject.baseline_version
+    return "baseline" if is_baseline and verdict.status in ("pass", "warn") else verdict.status
+
+
 def _settled(identity: str) -> sa.Select[Any]:
     # Spelled as in the partial index, which a bound parameter would not match.
     return SUMMARIES.where(verdicts.c.identity == identity, sa.text("status <> 'error'"))
@@ -229,12 +235,11 @@ def _reach_again(writer: Writer, stored: StoredVerdict) -> None:
 def _append(
     writer: Writer, subject: Subject, verdict: Verdict, evidence: Evidence
 ) -> StoredVerdict:
-    is_baseline = subject.version is not None and subject.version == subject.baseline_version
     cause = _likeliest_cause(verdict)
     entry = writer.append(
         verdicts,
         **subject.columns(),
-        status="baseline" if is_baseline and verdict.status in ("pass", "warn") else verdict.status,
+        status=column_status(subject, verdict),
         cause=cause and cause.cause,
         check_name=cause and cause.check,
         feature=cause and cause.feature,

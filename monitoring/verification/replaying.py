@@ -6,6 +6,7 @@ from whydrift.explainers.errors import InputError
 from whydrift.monitoring.gate.settings import METHOD_VERSION
 from whydrift.monitoring.gate.verdict import CheckResult, Verdict
 from whydrift.monitoring.record import schema
+from whydrift.monitoring.record.verdicts import column_status
 from whydrift.monitoring.verification.problems import Problem
 from whydrift.monitoring.workspace import Workspace
 
@@ -21,7 +22,12 @@ def verify_by_replay(workspace: Workspace, entry: int) -> list[Problem]:
     if recorded.stored.method_version != METHOD_VERSION:
         release = recorded.evidence.libraries.get("whydrift", "of that time")
         raise InputError(f"Entry {entry} used other methods. Replay it with whydrift {release}.")
-    found = differences(recorded.verdict, replay(workspace, recorded))
+    replayed = replay(workspace, recorded)
+    found = differences(recorded.verdict, replayed)
+    # Checks and queries read the status column, which a forged row need not keep in step.
+    column = column_status(recorded.subject, replayed)
+    if not found and recorded.stored.status != column:
+        found = [f"its status is {recorded.stored.status}, and a replay gives {column}"]
     return [Problem(entry, schema.verdicts.name, difference) for difference in found]
 
 

@@ -107,6 +107,16 @@ def test_a_replay_finds_a_verdict_that_was_never_earned(blocked, workspace, whyd
     assert len(result.json["problems"]) == 2
 
 
+def test_a_replay_finds_a_false_status_beside_true_checks(blocked, workspace, whydrift):
+    ledger = workspace.record.ledger
+    (row,) = ledger.rows(schema.verdicts.select().where(schema.verdicts.c.status == "fail"))
+    with ledger.write() as writer:
+        writer.append(schema.verdicts, **row | {"identity": "forged", "status": "pass"})
+    result = whydrift("verify", "m", "--version", 2)
+    assert result.code == 1
+    assert "its status is pass" in " ".join(result.out.split())
+
+
 def test_a_waiver_lets_a_version_through_only_while_it_lasts(blocked, whydrift):
     def waive(finding, *arguments):
         which = ["--check", finding["check"]]
