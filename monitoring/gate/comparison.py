@@ -16,6 +16,7 @@ from whydrift.monitoring.gate.noise import Noise
 from whydrift.monitoring.gate.policy import Calibration, Policy
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.region_checks import region_checks
+from whydrift.monitoring.gate.sample import MIN_ROWS
 from whydrift.monitoring.gate.signals import lined_up, signals_of
 from whydrift.monitoring.gate.single_checks import single_checks
 from whydrift.monitoring.gate.verdict import Verdict
@@ -30,7 +31,13 @@ def compare(baseline: Profile, candidate: Profile, policy: Policy | None = None)
     policy = policy or Policy()
     require_comparable(baseline, candidate)
     if problem := unlike_outputs(baseline, candidate):
-        return Verdict.error(problem)
+        return Verdict.error(f"{problem} Make their outputs alike, or set the scale.")
+    if candidate.rows < MIN_ROWS and fingerprint(baseline) != fingerprint(candidate):
+        # Limits that widen to the noise of so few rows would let any fault through.
+        return Verdict.error(
+            f"The versions differ, and {candidate.rows} rows cannot show whether that matters. "
+            f"Use at least {MIN_ROWS}, and better a few thousand."
+        )
     contrast = Contrast(baseline, candidate, signals_of(baseline), signals_of(candidate))
     notes = []
     if policy.calibration and (why := why_unfit(policy.calibration, baseline)):

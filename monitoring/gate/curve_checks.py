@@ -8,7 +8,13 @@ import numpy as np
 
 from whydrift.explainers.arrays import Bools, Floats, Ints
 from whydrift.monitoring.gate.contrast import Contrast, CurvePair
-from whydrift.monitoring.gate.judging import Observation, Outcome, unevaluated, worst
+from whydrift.monitoring.gate.judging import (
+    Observation,
+    Outcome,
+    unevaluated,
+    without_its_feature,
+    worst,
+)
 from whydrift.monitoring.gate.noise import Noise
 from whydrift.monitoring.gate.policy import Policy, Rule
 from whydrift.monitoring.gate.profiles import Effect
@@ -39,6 +45,9 @@ def curve_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Iterator[O
             for rule in policy.declared("range_distance")
             if rule.feature == feature
         )
+    for rule in policy.declared("range_distance"):
+        if rule.feature not in contrast.curves:
+            yield without_its_feature(rule, contrast.candidate, contrast.segment)
 
 
 def ordered_points(grid: Effect) -> Ints:

@@ -1,6 +1,6 @@
 """From many breaches to a few findings: one for each cause, the likeliest first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,11 +21,24 @@ CLEAREST = (
     "prediction_shift",
     "score_drop",
     "outcome_shift",
+    "window_score_drop",
 )
 #: A feature with less than this share of the leading feature's blame is taken as a side effect.
 SIDE_EFFECT = 0.6
 #: More changed features than this are side effects, whatever their blame.
 MOST_CAUSES = 3
+#: Checks of a feature's own effect, which a change in another feature does not move by correlation.
+_OWN_EFFECT = (
+    "curve_distance",
+    "tail_distance",
+    "range_distance",
+    "reversal",
+    "new_cliff",
+    "importance_shift",
+    "input_shift",
+)
+#: Checks of the predictions, which any feature moves, though by no more than its own change.
+_SHARED_EFFECT = ("local_shift", "interaction_shift", "prediction_shift")
 _SEVERITY = {"fail": 0, "error": 1, "warn": 2, "waived": 3}
 
 
@@ -38,7 +51,7 @@ def verdict_of(
     waived = {(waiver.check, waiver.feature) for waiver in policy.waivers}
     found = [
         replace(finding, status="waived") if (finding.check, finding.feature) in waived else finding
-        for finding in map(_finding, _causes(breaches))
+        for finding in map(_finding, _causes(breaches, waived))
     ]
     found += _errors(checks)
     if all(check.status == "skipped" for check in checks):
@@ -50,7 +63,9 @@ def verdict_of(
     return Verdict(status, tuple(found), checks, tuple(notes), calibrated)
 
 
-def _causes(breaches: list[Observation]) -> list[list[Observation]]:
+def _causes(
+    breaches: list[Observation], waived: Collection[tuple[str, str | None]]
+) -> list[list[Observation]]:
     """Group the breaches by cause. The first of each group tells it."""
     by_feature: dict[str | None, list[Observation]] = {}
     alone: dict[tuple[str, str | None], list[Observation]] = {}
@@ -61,7 +76,7 @@ def _causes(breaches: list[Observation]) -> list[list[Observation]]:
             by_feature.setdefault(breach.feature, []).append(breach)
     causes: list[list[Observation]] = []
     for group in sorted(by_feature.values(), key=lambda group: (group[0].status, -_blame(group))):
-        if causes and _follows_from(group, causes):
+        if causes and _follows_from(group, causes) and not _outlives(group, causes[0], waived):
             causes[0] = causes[0] + group
         else:
             causes.append(group)
@@ -81,6 +96,32 @@ def _follows_from(group: list[Observation], causes: list[list[Observation]]) -> 
     if own.rule.check == "input_shift":  # Each input's shift is measured on its own.
         return own.status != lead.status
     return _blame(group) < SIDE_EFFECT * _blame(causes[0])
+
+
+def _outlives(
+    group: list[Observation], cause: list[Observation], waived: Collection[tuple[str, str | None]]
+) -> bool:
+    """Whether a likely side effect of a waived cause could be a fault of its own, and so blocks."""
+    lead = cause[0]
+    if (lead.rule.check, lead.feature) not in waived:
+        return False
+    if lead.partner is not None and group[0].feature == lead.partner:
+        return False
+    own = [each for each in cause if each.feature == lead.feature]
+
+    def is_beyond_it(breach: Observation) -> bool:
+        check = breach.rule.check
+        if check in _SHARED_EFFECT:
+            # Means in regions include a shift of all predictions, so they cannot excuse one.
+            sized = _OWN_EFFECT if breach.feature is None else _OWN_EFFECT + _SHARED_EFFECT
+            reach = max((each.value for each in own if each.rule.check in sized), default=0.0)
+            involved = breach.partner is not None and breach.partner == lead.feature
+            return not involved and replace(breach, value=breach.value - reach).status == "fail"
+        if check == "window_score_drop":
+            return lead.feature is not None and lead.cause != "broken_feature"
+        return check in _OWN_EFFECT
+
+    return any(breach.status == "fail" and is_beyond_it(breach) for breach in group)
 
 
 def _clarity(breach: Observation) -> tuple[Any, ...]:

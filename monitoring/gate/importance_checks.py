@@ -31,7 +31,8 @@ def importance_checks(contrast: Contrast, noise: Noise, policy: Policy) -> Itera
         lost = new < LOST * old
         trend = f"relies on it {'more' if new > old else 'less'}"
         if lost:
-            trend = "no longer uses it" if contrast.unused(feature) else "hardly uses it any more"
+            gone = not new or contrast.unused(feature)
+            trend = "no longer uses it" if gone else "hardly uses it any more"
         yield observed(
             rule=policy.rule("importance_shift", feature),
             value=abs(new - old) / contrast.unit,

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from whydrift.explainers.arrays import Floats
+from whydrift.explainers.tables import listing
 from whydrift.monitoring.gate.catalogue import CHECKS
 from whydrift.monitoring.gate.policy import Rule
+from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.verdict import Cause, CheckResult, CheckStatus
 
 #: An adaptive warn limit, as a share of the largest value that noise explains.
@@ -103,6 +105,15 @@ def unevaluated(
     segment: str | None = None,
 ) -> CheckResult:
     return CheckResult(check=check, status=status, detail=why, feature=feature, segment=segment)
+
+
+def without_its_feature(rule: Rule, profile: Profile, segment: str | None) -> CheckResult:
+    """A declared rule on a feature that the model lacks. If the table does too, it is misspelt."""
+    if rule.feature in profile.columns:
+        why = "the model does not use it"
+        return unevaluated("skipped", rule.check, why, rule.feature, segment)
+    why = f"there is no such feature among {listing(profile.features)}; mend the rule"
+    return unevaluated("error", rule.check, why, rule.feature, segment)
 
 
 def worst(rule: Rule, values: Floats, noise: Floats | Sequence[float] | float) -> int:

@@ -15,6 +15,8 @@ from whydrift.explainers.seeding import sample_rows
 from whydrift.explainers.tables import column_names, listing, target_table
 from whydrift.monitoring.gate.plain import digest_of
 
+#: A table with fewer rows, or labels, says too little to be judged.
+MIN_ROWS = 10
 MAX_SEGMENT_LEVELS = 50
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whydrift.explainers.tables import listing
 from whydrift.monitoring.gate.contrast import unit_of
 from whydrift.monitoring.gate.curve_checks import ordered_points, span
-from whydrift.monitoring.gate.judging import Observation, Outcome, unevaluated
+from whydrift.monitoring.gate.judging import Observation, Outcome, unevaluated, without_its_feature
 from whydrift.monitoring.gate.policy import Policy, Rule
 from whydrift.monitoring.gate.profiles import Profile
 from whydrift.monitoring.gate.signals import curve_of
@@ -40,10 +39,7 @@ def _monotonic(profile: Profile, rule: Rule, segment: str | None) -> Outcome:
     """The largest fall of a curve that should rise, or the reverse."""
     feature = str(rule.feature)
     if feature not in profile.features:
-        if feature in profile.columns:
-            return unevaluated("skipped", rule.check, "the model does not use it", feature, segment)
-        why = f"there is no such feature among {listing(profile.features)}; mend the rule"
-        return unevaluated("error", rule.check, why, feature, segment)
+        return without_its_feature(rule, profile, segment)
     curve = curve_of(profile.measures(segment), feature)
     if curve.kind == "categorical" or len(profile.outputs) > 1:
         why = "a direction needs an ordered feature and a model with one output; remove the rule"

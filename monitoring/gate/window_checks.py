@@ -19,12 +19,11 @@ from whydrift.explainers.seeding import generator
 from whydrift.monitoring.gate.conditions import MAX_LEVELS, conditions
 from whydrift.monitoring.gate.judging import Observation, Outcome, unevaluated
 from whydrift.monitoring.gate.policy import Policy
+from whydrift.monitoring.gate.sample import MIN_ROWS
 from whydrift.monitoring.gate.transport import transport
 from whydrift.monitoring.gate.verdict import Cause
 from whydrift.monitoring.gate.words import amount, number, percent, subject
 
-#: A window with fewer rows, or labels, says too little to be judged.
-MIN_ROWS = 10
 #: At most this share of windows has any input called shifted by sampling alone.
 INPUT_RISK = 0.01
 _QUANTILES = (np.arange(100) + 0.5) / 100

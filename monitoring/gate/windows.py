@@ -11,10 +11,10 @@ from whydrift.explainers.importance import Scoring
 from whydrift.explainers.tables import listing
 from whydrift.monitoring.gate.findings import verdict_of
 from whydrift.monitoring.gate.policy import Policy
-from whydrift.monitoring.gate.sample import Sample
+from whydrift.monitoring.gate.sample import MIN_ROWS, Sample
 from whydrift.monitoring.gate.settings import Settings
 from whydrift.monitoring.gate.verdict import Verdict
-from whydrift.monitoring.gate.window_checks import MIN_ROWS, Windows
+from whydrift.monitoring.gate.window_checks import Windows
 
 
 def compare_windows(
@@ -34,7 +34,7 @@ def compare_windows(
     change moves the predictions. With labels for both windows, outcomes and score are compared too.
     """
     reference = Reference.of(model, X_reference, y_reference, settings or Settings(), seed)
-    return reference.judge(Sample.read(reference.model, X_new, y_new), policy or Policy())
+    return reference.judge(reference.read(X_new, y_new), policy or Policy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,17 @@ class Reference:
         scoring = sample.scoring(predictor, settings.metric)
         metric = scoring.metric if scoring else None
         return cls(predictor.model, sample, predictor.features, metric, settings, seed)
+
+    def read(self, X: Any, y: Any) -> Sample:
+        """Fresh rows. An array has only the positions of its columns to be matched by."""
+        fresh = Sample.read(self.model, X, y)
+        was, now = self.sample.X.shape[1], fresh.X.shape[1]
+        if not hasattr(X, "columns") and self.model.features is None and now != was:
+            raise InputError(
+                f"The fresh rows have {now} columns, and the reference rows {was}. "
+                "Pass the same columns in the same order."
+            )
+        return fresh
 
     def judge(self, window: Sample, policy: Policy) -> Verdict:
         old, new = self.sample, window.capped(self.settings.max_rows, self.seed)

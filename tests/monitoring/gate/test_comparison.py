@@ -137,8 +137,9 @@ def test_many_classes_name_the_class_that_moved():
 def test_tiny_tables_are_judged(rows):
     old, new = (profile(m, X[:rows], y[:rows]) for m in (truth, lambda X: truth(X) - 6 * X.a))
     assert compare(old, old).status in ("pass", "warn")
-    if rows > 3:
-        assert compare(old, new).findings[0].feature == "a"
+    verdict = compare(old, new)
+    expected = ("fail", "a") if rows > 3 else ("error", None)
+    assert (verdict.status, verdict.findings[0].feature) == expected
 
 
 def test_added_dropped_and_retyped_features_are_reported():
@@ -188,6 +189,30 @@ def test_rules_are_literal_and_a_waiver_covers_one_finding(baseline):
     assert compare(baseline, changed(lambda X: 2 * X.b), waived).status == "fail"
     ranged = Policy((Rule("range_distance", "c", fail=0.012, low=0.7),))
     assert compare(baseline, slight, ranged).findings[0].check == "range_distance"
+
+
+@pytest.mark.parametrize(
+    ("known", "other", "left"),
+    [
+        (lambda X: -3 * X.a, lambda X: 0, []),
+        (lambda X: 0.4 * (X.region == "west"), lambda X: 0, []),
+        (lambda X: 0.7 * ((X.c > 0.5) & (X.region == "south")), lambda X: 0, []),
+        (lambda X: -3 * X.a, lambda X: -1.2 * X.c, ["c"]),
+        (lambda X: -3 * X.a, lambda X: 4, [None]),
+        (lambda X: 0.5, lambda X: 0, []),
+    ],
+)
+def test_a_waiver_covers_its_side_effects_but_hides_no_other_fault(baseline, known, other, left):
+    candidate = changed(lambda X: known(X) + other(X))
+    lead = compare(baseline, candidate).findings[0]
+    verdict = compare(baseline, candidate, Policy(waivers=(Waiver(lead.check, lead.feature),)))
+    assert [each.feature for each in verdict.findings if each.status != "waived"] == left
+    assert verdict.status == ("fail" if left else "pass")
+
+
+def test_a_range_declared_for_a_misspelt_feature_is_an_error(baseline):
+    verdict = compare(baseline, baseline, Policy((Rule("range_distance", "misspelt", low=0),)))
+    assert (verdict.status, verdict.findings[0].check) == ("error", "range_distance")
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.gate import result, table, truth
 from whydrift.explainers.errors import InputError
-from whydrift.monitoring import compare_windows
-from whydrift.monitoring.gate import window_series
+from whydrift.monitoring import Policy, compare_windows
+from whydrift.monitoring.gate import Waiver, window_series
 
 X, y = table()
 FRESH, FRESH_Y = table(seed=2)
@@ -69,3 +69,19 @@ def test_each_shifted_input_and_changed_outcomes_are_findings_of_their_own():
     fresh = FRESH.assign(a=FRESH.a + 0.8, b=FRESH.b + 0.3)
     verdict = compare_windows(truth, X, fresh, y, truth(fresh) + (FRESH_Y - truth(FRESH)) + 1)
     assert [finding.feature for finding in verdict.findings] == ["a", "b", None]
+
+
+def test_an_array_with_another_column_is_not_read_by_position():
+    old, new = (rows[[*"abc"]].to_numpy() for rows in (X, FRESH))
+    with pytest.raises(InputError, match="have 4 columns"):
+        compare_windows(lambda X: X.x0, old, np.c_[new[:, 2], new])
+
+
+def test_a_waived_shift_hides_neither_a_fourth_one_nor_a_lost_score():
+    waivers = Policy(waivers=tuple(Waiver("input_shift", name) for name in "abc"))
+    fresh = FRESH.assign(**{name: FRESH[name] + 0.9 for name in "abcd"})
+    assert compare_windows(truth, X, fresh, policy=waivers).findings[0].feature == "d"
+    fresh = FRESH.assign(a=FRESH.a + 0.5)
+    labels = np.random.default_rng(0).permutation(truth(fresh))
+    verdict = compare_windows(truth, X, fresh, y, labels, policy=waivers)
+    assert (verdict.status, verdict.findings[0].check) == ("fail", "window_score_drop")
