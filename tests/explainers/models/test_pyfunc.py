@@ -164,7 +164,7 @@ def awkward_score(rows):
 )
 def test_a_custom_model_gets_what_its_signature_demands(convert):
     pytest.importorskip(
-        "mlflow", "3.19", reason="MLflow 3.10 takes no missing value for an integer"
+        "mlflow", "3.19", reason="Earlier MLflow takes no missing value for an integer"
     )
     table = awkward_table()
     loaded = served(awkward_score, table, "pyfunc")

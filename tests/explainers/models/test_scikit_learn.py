@@ -29,7 +29,17 @@ X, TARGETS = mixed_table(150)
 PLAIN = X[COMPLETE].astype(float).abs()
 LOGISTIC = linear_model.LogisticRegression
 #: These need other estimators or other kinds of input; the wrappers have tests of their own.
-SPECIAL = ("CCA", "Dummy", "Isotonic", "MultiTask", "PLSCanonical", "Radius", "SelfTraining")
+SPECIAL = (
+    "ClassifierChain",
+    "RegressorChain",
+    "CCA",
+    "Dummy",
+    "Isotonic",
+    "MultiTask",
+    "PLSCanonical",
+    "Radius",
+    "SelfTraining",
+)
 QUICK = {"n_estimators": 3, "max_iter": 20, "cv": 2, "Cs": 2, "random_state": 0}
 OWN_OPTIONS = {
     "OrthogonalMatchingPursuitCV": {"max_iter": 3},

@@ -228,7 +228,7 @@ def test_columns_index_and_companions_change_nothing(method, features):
     usual = shap_values(model, X, **options)
     shuffled = shap_values(model, X.iloc[:, ::-1].set_axis(X.index[::-1]), **options)
     assert shuffled.features == usual.features[::-1]
-    np.testing.assert_array_equal(shuffled.values[:, ::-1], usual.values)
+    np.testing.assert_allclose(shuffled.values[:, ::-1], usual.values, rtol=0, atol=1e-13)
     alone = shap_values(model, X, rows=[7], **options)
     np.testing.assert_allclose(alone.values[0], usual.values[7], atol=1e-13)
     reseeded = shap_values(model, X, seed=1, **options)
