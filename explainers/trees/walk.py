@@ -14,6 +14,8 @@ BLOCK = 512
 MOST_SCANNED_NODES = 800
 MOST_SCANNED_STATES = 2**15 - 1
 SMALL_SET = 32
+#: The steps between looks at which walkers have arrived.
+STRIDE = 3
 
 # Indexing by an unsigned number spares the test for a negative index.
 unsigned = np.uint32
@@ -79,17 +81,20 @@ def _descend(
     for k in range(count):
         active[k] = k
     while count:
+        for _ in range(STRIDE):  # A leaf leads to itself, so a step too many does no harm.
+            for k in range(count):
+                w = unsigned(active[k])
+                node = unsigned(walkers[w, 0])
+                feature = splits[node, FEATURE]
+                own, changed = states[unsigned(walkers[w, 1] + feature)], walkers[w, 3]
+                state = changed if feature == walkers[w, 2] else own
+                inside = is_inside(splits[node, LOW], splits[node, SPAN], members, state)
+                walkers[w, 0] = splits[node, CHILD] + inside
         kept = unsigned(0)
         for k in range(count):
             w = unsigned(active[k])
-            node = unsigned(walkers[w, 0])
-            feature = splits[node, FEATURE]
-            own, changed = states[unsigned(walkers[w, 1] + feature)], walkers[w, 3]
-            state = own + (changed - own) * (feature == walkers[w, 2])
-            inside = is_inside(splits[node, LOW], splits[node, SPAN], members, state)
-            walkers[w, 0] = splits[node, CHILD] + inside
             active[kept] = w
-            kept = unsigned(kept + (splits[node, CHILD] != node))
+            kept = unsigned(kept + (splits[unsigned(walkers[w, 0]), CHILD] != walkers[w, 0]))
         count = int(kept)
 
 
@@ -154,28 +159,31 @@ def walk_changes(
     capacity = 2048 + questions
     walkers, active = np.empty((capacity, 4), np.int32), np.empty(capacity, np.int32)
     origins = np.empty((capacity, 3), np.int32)
-    left_by = np.full(questions, -1, np.int64)
+    # Where each question turns off the row's path. No turn leads to node 0, which is a root.
+    turns, about = np.zeros(questions, np.int32), np.empty(questions, np.int32)
+    for feature in range(features):
+        for q in range(first_asked[feature], first_asked[feature + 1]):
+            about[q] = feature
     for tree, output in enumerate(outputs):
         count = 0
         for row in range(rows):
-            node, since, visit = starts[tree], count, tree * rows + row
+            node = unsigned(starts[tree])
             while splits[node, CHILD] != node:
                 feature, child = unsigned(splits[node, FEATURE]), splits[node, CHILD]
                 low, span = splits[node, LOW], splits[node, SPAN]
                 side = is_inside(low, span, members, states[row, feature])
-                for question in range(unsigned(first_asked[feature]), first_asked[feature + 1]):
-                    q, w = unsigned(question), unsigned(count)
-                    state = asked[row, q]
-                    leaves_here = (is_inside(low, span, members, state) != side) & (
-                        left_by[q] != visit
-                    )
-                    left_by[q] += (visit - left_by[q]) * leaves_here
-                    walkers[w, 0], walkers[w, 2], walkers[w, 3] = child + 1 - side, feature, state
-                    origins[w, 1] = q
-                    count += leaves_here
-                node = child + side
-            for k in range(since, count):
-                walkers[k, 1], origins[k, 0], origins[k, 2] = row * features, row, node
+                for question in range(first_asked[feature], first_asked[feature + 1]):
+                    q = unsigned(question)
+                    differs = is_inside(low, span, members, asked[row, q]) != side
+                    turns[q] |= (child + 1 - side) & -np.int32(differs & (turns[q] == 0))
+                node = unsigned(child + side)
+            for q in range(questions):
+                w = unsigned(count)
+                walkers[w, 0], walkers[w, 1] = turns[q], row * features
+                walkers[w, 2], walkers[w, 3] = about[q], asked[row, q]
+                origins[w, 0], origins[w, 1], origins[w, 2] = row, q, node
+                count += turns[q] != 0
+                turns[q] = 0
             if count + questions >= capacity or row == rows - 1:
                 _descend(splits, members, flat, walkers, active, count)
                 for k in range(len(leaves)):
