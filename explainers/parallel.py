@@ -10,13 +10,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# In a kernel, indexing by an unsigned number spares the test for a negative index.
+unsigned = np.uint32
+Position: TypeAlias = int | np.uint32
 
 
 def kernel(function: Function) -> Function:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..models import Model
 from ..parallel import in_blocks, parallel_map
-from ..trees import walk
+from ..trees import scan, walk
 from ..trees.cube import corner_sums, cube_rises
 from ..trees.form import TreeEnsemble
 from ..trees.program import JUMP, compile_jumps
@@ -48,7 +48,7 @@ class TreePredictor(SummingPredictor):
         self._ensemble = (trees.starts, trees.splits, trees.members, self.tree_outputs, self.leaves)
         self.mean_nodes = len(trees.splits) / len(self.tree_outputs)
         largest_tree = np.diff(trees.starts).max()
-        self.fits_lanes = max(trees.state_counts.max(), largest_tree) <= walk.MOST_SCANNED_STATES
+        self.fits_lanes = max(trees.state_counts.max(), largest_tree) <= scan.MOST_SCANNED_STATES
 
     @cached_property
     def own_sums(self) -> Floats:
@@ -64,12 +64,12 @@ class TreePredictor(SummingPredictor):
         """The sums (rows, outputs) for rows given as their states (features, rows)."""
         trees, rows = self.trees, states.shape[1]
         sums = np.zeros((rows, len(self.additive.intercept)))
-        if self.fits_lanes and self.mean_nodes <= walk.MOST_SCANNED_NODES:
-            scan = partial(walk.scan_sums, *self._ensemble, trees.state_counts, states)
-            in_blocks(lambda start, stop: scan(start, stop, sums), rows, walk.BLOCK)
+        if self.fits_lanes and self.mean_nodes <= scan.MOST_SCANNED_NODES:
+            run = partial(scan.scan_sums, *self._ensemble, trees.state_counts, states)
+            in_blocks(lambda start, stop: run(start, stop, sums), rows, scan.BLOCK)
         else:
             follow = partial(walk.walk_sums, *self._ensemble, np.ascontiguousarray(states.T))
-            in_blocks(lambda start, stop: follow(start, stop, sums), rows, walk.BLOCK, WALKED_ROWS)
+            in_blocks(lambda start, stop: follow(start, stop, sums), rows, scan.BLOCK, WALKED_ROWS)
         return sums
 
     def corners(self, boxes: Boxes) -> Floats:
@@ -141,10 +141,10 @@ class TreePredictor(SummingPredictor):
         if not self.fits_lanes or self.trees.state_counts.sum() > MOST_SWEPT_STATES:
             return False
         steps = self.mean_nodes * len(self.leaves)
-        sweeping = steps * (self.leaves.itemsize / 8 + 300 / rows)
-        depth = np.log2(self.mean_nodes + 1)
+        cache_misses = 1 + self.mean_nodes / 2000
+        sweeping = steps * cache_misses * (self.leaves.itemsize / 8 + 300 / rows)
         per_feature = len(features) / len(self.features)
-        return bool(sweeping < depth * (25 + per_feature * (5 + depth)))
+        return bool(sweeping < np.log2(self.mean_nodes + 1) * 50 * np.sqrt(max(per_feature, 0.25)))
 
     def _sweep(self, rows: Ints, features: Ints, asked: Ints) -> Ints:
         trees = self.trees

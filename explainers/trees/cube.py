@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..parallel import borrowing, kernel
+from ..parallel import borrowing, kernel, unsigned
 from .states import CHILD, FEATURE, LOW, SPAN, is_inside
-from .walk import unsigned
 
 # The lines of a trail. For each fork on the way here, the feature that was parted and the node
 # that its upper end goes to; and for each feature, the end that it is fixed at, or else FREE.

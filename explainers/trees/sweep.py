@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Array, Ints
-from ..parallel import kernel
+from ..parallel import kernel, unsigned
 from .program import GATE, PICK, TEST
-from .walk import mark_inside, unsigned
+from .scan import mark_inside
 
 #: The rows that are handled together: few enough for a tree's slots to stay in the cache.
 LANES = 128

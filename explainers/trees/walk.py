@@ -1,126 +1,50 @@
-"""Kernels that send rows down the trees, without a branch that depends on the data."""
-
-from typing import TypeAlias
+"""Follow rows down trees of any size, many at a time, with few branches on the data."""
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..parallel import borrowing, kernel
-from .states import CHILD, FEATURE, LISTED, LOW, SPAN, is_inside
+from ..parallel import Position, borrowing, kernel, unsigned
+from .states import CHILD, FEATURE, LOW, SPAN, is_inside
 
-#: The rows that are handled together.
-BLOCK = 512
-#: Up to this many nodes, it is faster to try every split on all rows than to follow each row.
-MOST_SCANNED_NODES = 800
-MOST_SCANNED_STATES = 2**15 - 1
-SMALL_SET = 32
+# The fields of a walker: its node, where its row starts among the states, and a changed feature.
+# One that carries questions also has its row, its batch of them, and a bit for each of its own.
+NODE, ROW_START, CHANGED, ROW, FIRST, SIZE, BITS = range(7)
+FIELDS = 7
+BATCH = 32
+#: The questions that are under way together.
+WALKING = 8192
 #: The steps between looks at which walkers have arrived.
 STRIDE = 3
-
-# Indexing by an unsigned number spares the test for a negative index.
-unsigned = np.uint32
-Position: TypeAlias = int | np.uint32
-
-
-@borrowing
-def mark_inside(
-    splits: Ints, node: Position, members: Array, counts: Ints,
-    states: Array, marks: Array, line: Position, rows: int,
-) -> None:  # fmt: skip
-    """Set ``marks[line]`` to -1 for the rows inside a split, and to 0 for the others."""
-    feature, low, span = unsigned(splits[node, FEATURE]), splits[node, LOW], splits[node, SPAN]
-    if span != LISTED:
-        first, width = np.int16(low), np.uint16(span)
-        for i in range(rows):
-            marks[line, i] = -np.int16(np.uint16(states[feature, i] - first) < width)
-    elif counts[feature] <= SMALL_SET:
-        bits = unsigned(0)
-        for state in range(counts[feature]):
-            bits = unsigned(bits | members[unsigned(low + state)] << state)
-        for i in range(rows):
-            marks[line, i] = -np.int16(unsigned(bits >> unsigned(states[feature, i] & 31)) & 1)
-    else:
-        for i in range(rows):
-            marks[line, i] = -np.int16(members[unsigned(low + states[feature, i])])
-
-
-@borrowing
-def _scan(
-    splits: Ints, members: Array, counts: Ints, root: Position, end: int,
-    states: Ints, marks: Ints, at: Ints, rows: int,
-) -> None:  # fmt: skip
-    """Try each split in turn, and move on the rows that are at it. This runs in SIMD lanes."""
-    for i in range(rows):
-        at[i] = 0
-    for position in range(root, end):
-        node = unsigned(position)
-        if splits[node, CHILD] == node:
-            continue
-        here, below = np.int16(node - root), np.int16(splits[node, CHILD] - root)
-        if splits[node, SPAN] == LISTED:
-            mark_inside(splits, node, members, counts, states, marks, 0, rows)
-            for i in range(rows):
-                at[i] = np.int16(below - marks[0, i]) if at[i] == here else at[i]
-        else:
-            feature = unsigned(splits[node, FEATURE])
-            first, width = np.int16(splits[node, LOW]), np.uint16(splits[node, SPAN])
-            for i in range(rows):
-                step = np.int16(below + (np.uint16(states[feature, i] - first) < width))
-                at[i] = step if at[i] == here else at[i]
 
 
 @borrowing
 def _descend(
     splits: Ints, members: Array, states: Ints, walkers: Ints, active: Ints, count: int
 ) -> None:
-    """Take the first ``count`` walkers to their leaves, one step each in turn.
+    """Take the first ``count`` walkers to a leaf or a split on their feature, a step each in turn.
 
-    A walker is (node, where its row starts in ``states``, a changed feature, that feature's
-    state). Interleaving them hides the wait for memory.
+    Interleaving them hides the wait for memory.
     """
     for k in range(count):
         active[k] = k
     while count:
-        for _ in range(STRIDE):  # A leaf leads to itself, so a step too many does no harm.
+        for _ in range(STRIDE):  # Those that have arrived stay, so a step too many does no harm.
             for k in range(count):
                 w = unsigned(active[k])
-                node = unsigned(walkers[w, 0])
+                node = unsigned(walkers[w, NODE])
                 feature = splits[node, FEATURE]
-                own, changed = states[unsigned(walkers[w, 1] + feature)], walkers[w, 3]
-                state = changed if feature == walkers[w, 2] else own
+                state = states[unsigned(walkers[w, ROW_START] + feature)]
                 inside = is_inside(splits[node, LOW], splits[node, SPAN], members, state)
-                walkers[w, 0] = splits[node, CHILD] + inside
+                step = splits[node, CHILD] + inside - np.int32(node)
+                walkers[w, NODE] += step * (feature != walkers[w, CHANGED])
         kept = unsigned(0)
         for k in range(count):
             w = unsigned(active[k])
+            node = unsigned(walkers[w, NODE])
             active[kept] = w
-            kept = unsigned(kept + (splits[unsigned(walkers[w, 0]), CHILD] != walkers[w, 0]))
+            going = (splits[node, CHILD] != node) & (splits[node, FEATURE] != walkers[w, CHANGED])
+            kept = unsigned(kept + going)
         count = int(kept)
-
-
-@kernel
-def scan_sums(
-    starts: Ints, splits: Ints, members: Array, outputs: Ints, leaves: Ints, counts: Ints,
-    states: Ints, start: int, stop: int, sums: Floats,
-) -> None:  # fmt: skip
-    """Fill ``sums[start:stop]`` for small trees, from states of shape (features, rows)."""
-    block = np.zeros((len(states), BLOCK), np.int16)
-    marks, at = np.zeros((1, BLOCK), np.int16), np.zeros(BLOCK, np.int16)
-    for first in range(start, stop, BLOCK):
-        rows = min(BLOCK, stop - first)
-        for feature in range(len(states)):
-            for i in range(rows):
-                block[feature, i] = states[feature, unsigned(first + i)]
-        totals = np.zeros((sums.shape[1], BLOCK), leaves.dtype)
-        for tree, output in enumerate(outputs):
-            root = unsigned(starts[tree])
-            _scan(splits, members, counts, root, starts[tree + 1], block, marks, at, rows)
-            for k in range(len(leaves)):
-                for i in range(rows):
-                    totals[unsigned(output + k), i] += leaves[k, root + np.uint16(at[i])]
-        for i in range(rows):
-            for output in range(len(totals)):
-                sums[first + i, output] = totals[output, i]
 
 
 @kernel
@@ -130,17 +54,17 @@ def walk_sums(
 ) -> None:  # fmt: skip
     """Fill ``sums[start:stop]`` for trees of any size, from states of shape (rows, features)."""
     rows = stop - start
-    walkers, active = np.full((rows, 4), -1, np.int32), np.empty(rows, np.int32)
+    walkers, active = np.full((rows, CHANGED + 1), -1, np.int32), np.empty(rows, np.int32)
     flat, totals = states[start:stop].reshape(-1), sums[start:stop]
     for i in range(rows):
-        walkers[i, 1] = i * states.shape[1]
+        walkers[i, ROW_START] = i * states.shape[1]
     for tree, output in enumerate(outputs):
         for i in range(rows):
-            walkers[i, 0] = starts[tree]
+            walkers[i, NODE] = starts[tree]
         _descend(splits, members, flat, walkers, active, rows)
         for k in range(len(leaves)):
             for i in range(rows):
-                totals[i, output + k] += leaves[k, unsigned(walkers[i, 0])]
+                totals[i, output + k] += leaves[k, unsigned(walkers[i, NODE])]
 
 
 @kernel
@@ -151,45 +75,96 @@ def walk_changes(
     """Add to ``gains`` (rows, questions, outputs) what each question changes in each row's sum.
 
     ``asked`` is (rows, questions): new states, those of feature ``j`` from ``first_asked[j]`` on.
-    Only a question that leaves the row's own path is walked, and only from where it leaves.
+    A question is walked only from where it leaves the row's own path, and together with the others
+    about its feature until a split parts them.
     """
     rows, questions = asked.shape
-    features = states.shape[1]
-    flat = states.reshape(-1)
-    capacity = 2048 + questions
-    walkers, active = np.empty((capacity, 4), np.int32), np.empty(capacity, np.int32)
-    origins = np.empty((capacity, 3), np.int32)
-    # Where each question turns off the row's path. No turn leads to node 0, which is a root.
-    turns, about = np.zeros(questions, np.int32), np.empty(questions, np.int32)
-    for feature in range(features):
-        for q in range(first_asked[feature], first_asked[feature + 1]):
-            about[q] = feature
+    flat, chunk = states.reshape(-1), max(1, WALKING // questions)
+    walkers, forks = np.empty((2, chunk * questions + 1, FIELDS), np.int32)
+    active, own_leaf = np.empty(len(walkers), np.int32), np.empty(rows, np.int32)
+    gone = np.empty(questions, np.uint32)
     for tree, output in enumerate(outputs):
-        count = 0
-        for row in range(rows):
-            node = unsigned(starts[tree])
-            while splits[node, CHILD] != node:
-                feature, child = unsigned(splits[node, FEATURE]), splits[node, CHILD]
-                low, span = splits[node, LOW], splits[node, SPAN]
-                side = is_inside(low, span, members, states[row, feature])
-                for question in range(first_asked[feature], first_asked[feature + 1]):
-                    q = unsigned(question)
-                    differs = is_inside(low, span, members, asked[row, q]) != side
-                    turns[q] |= (child + 1 - side) & -np.int32(differs & (turns[q] == 0))
-                node = unsigned(child + side)
-            for q in range(questions):
-                w = unsigned(count)
-                walkers[w, 0], walkers[w, 1] = turns[q], row * features
-                walkers[w, 2], walkers[w, 3] = about[q], asked[row, q]
-                origins[w, 0], origins[w, 1], origins[w, 2] = row, q, node
-                count += turns[q] != 0
-                turns[q] = 0
-            if count + questions >= capacity or row == rows - 1:
+        for start in range(0, rows, chunk):
+            count = 0
+            for row in range(start, min(start + chunk, rows)):
+                own_leaf[row], count = _set_out(
+                    splits, members, starts[tree], states, asked, first_asked,
+                    unsigned(row), gone, walkers, count,
+                )  # fmt: skip
+            while count:
                 _descend(splits, members, flat, walkers, active, count)
-                for k in range(len(leaves)):
-                    for j in range(count):
-                        gain = (
-                            leaves[k, unsigned(walkers[j, 0])] - leaves[k, unsigned(origins[j, 2])]
-                        )
-                        gains[unsigned(origins[j, 0]), unsigned(origins[j, 1]), output + k] += gain
-                count = 0
+                made = 0
+                for w in range(count):
+                    node = unsigned(walkers[w, NODE])
+                    if splits[node, CHILD] == node:
+                        _arrive(walkers, w, leaves, own_leaf, output, gains)
+                    else:
+                        made = _fork(splits, members, asked, walkers, w, forks, made)
+                walkers, forks, count = forks, walkers, made
+
+
+@borrowing
+def _set_out(
+    splits: Ints, members: Array, root: int, states: Ints, asked: Ints, first_asked: Ints,
+    row: Position, gone: Ints, walkers: Ints, count: int,
+) -> tuple[Position, int]:  # fmt: skip
+    """Follow a row to its own leaf, adding a walker wherever questions turn off its path."""
+    for question in range(len(gone)):
+        gone[question] = 0
+    node = unsigned(root)
+    while splits[node, CHILD] != node:
+        feature, child = unsigned(splits[node, FEATURE]), splits[node, CHILD]
+        side = is_inside(splits[node, LOW], splits[node, SPAN], members, states[row, feature])
+        first, end = first_asked[feature], first_asked[feature + 1]
+        while first < end:
+            w, size = unsigned(count), min(BATCH, end - first)
+            inside = _inside_bits(splits, node, members, asked, row, first, size)
+            turning = unsigned((inside ^ ((1 << size) - 1) * side) & ~gone[unsigned(first)])
+            gone[unsigned(first)] |= turning
+            walkers[w, NODE], walkers[w, ROW_START] = child + 1 - side, row * states.shape[1]
+            walkers[w, CHANGED], walkers[w, ROW] = feature, row
+            walkers[w, FIRST], walkers[w, SIZE], walkers[w, BITS] = first, size, turning
+            count += int(turning != 0)
+            first += size
+        node = unsigned(child + side)
+    return node, count
+
+
+@borrowing
+def _fork(
+    splits: Ints, members: Array, asked: Ints, walkers: Ints, w: int, forks: Ints, made: int
+) -> int:
+    """Part a walker's questions at a split on their feature, and add the parts to ``forks``."""
+    node, row, bits = unsigned(walkers[w, NODE]), unsigned(walkers[w, ROW]), walkers[w, BITS]
+    inside = _inside_bits(splits, node, members, asked, row, walkers[w, FIRST], walkers[w, SIZE])
+    for side in range(2):
+        fork, part = unsigned(made), unsigned(bits & (inside if side else ~inside))
+        for field in range(FIELDS):
+            forks[fork, field] = walkers[w, field]
+        forks[fork, NODE], forks[fork, BITS] = splits[node, CHILD] + side, part
+        made += int(part != 0)
+    return made
+
+
+@borrowing
+def _arrive(walkers: Ints, w: int, leaves: Ints, own_leaf: Ints, output: int, gains: Ints) -> None:
+    row = unsigned(walkers[w, ROW])
+    for k in range(len(leaves)):
+        gain = leaves[k, unsigned(walkers[w, NODE])] - leaves[k, unsigned(own_leaf[row])]
+        bits = np.int64(unsigned(walkers[w, BITS]))
+        while bits:
+            lowest = (np.float64(bits & -bits).view(np.int64) >> 52) - 1023  # A float's exponent.
+            gains[row, unsigned(walkers[w, FIRST] + lowest), unsigned(output + k)] += gain
+            bits &= bits - 1
+
+
+@borrowing
+def _inside_bits(
+    splits: Ints, node: Position, members: Array, asked: Ints, row: Position, first: int, size: int
+) -> np.uint32:
+    """A bit for each of some questions, set if its state is inside the split."""
+    bits, low, span = unsigned(0), splits[node, LOW], splits[node, SPAN]
+    for k in range(size):
+        inside = is_inside(low, span, members, asked[row, unsigned(first + k)])
+        bits = unsigned(bits | unsigned(inside) << unsigned(k))
+    return bits

@@ -18,14 +18,14 @@ from tests.support.explaining import assert_same_answers
 from tests.support.models import ZOO, fitted, mixed_table
 from whydrift.explainers import as_model, bind, permutation_importance
 from whydrift.explainers.predictors.trees import TreePredictor
-from whydrift.explainers.trees import from_xgboost, walk
+from whydrift.explainers.trees import from_xgboost, scan
 
 
 def with_each_kernel(predictor, check):
     for small in (True, False):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(TreePredictor, "_prefers_sweep", lambda *_, small=small: small)
-            patch.setattr(walk, "MOST_SCANNED_NODES", 10**6 * small)
+            patch.setattr(scan, "MOST_SCANNED_NODES", 10**6 * small)
             check(bind(predictor.model, predictor.frame))
 
 
@@ -81,11 +81,13 @@ def test_values_on_and_beside_the_split_points(family, seed, trees, depth):
     with_each_kernel(predictor, lambda each: assert_same_answers(each, seed))
 
 
-def test_the_kernels_agree_with_each_other_to_the_last_bit():
+@pytest.mark.parametrize("repeats", [1, 31, 32, 33, 70])
+def test_the_kernels_agree_with_each_other_to_the_last_bit(repeats):
     model, X, y = fitted("xgboost classes")
     results = []
     with_each_kernel(
-        bind(model, X), lambda p: results.append(permutation_importance(p, p.frame, y))
+        bind(model, X),
+        lambda p: results.append(permutation_importance(p, p.frame, y, repeats=repeats)),
     )
     assert results[0].mean.max() > 0.01
     np.testing.assert_array_equal(results[0].raw, results[1].raw)
