@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    # The kernels were tuned on these.
+    # Importance and the curves were tuned on these.
     "credit": Source("credit_default_taiwan", "default_next_month", 2, 23),
     "california": Source("california_housing", "MedHouseVal", 0, 8),
     "adult": Source("adult", "income", 2, 6, 8, ("split",)),
