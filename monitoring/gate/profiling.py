@@ -68,12 +68,9 @@ def profile(
         What `measure_block` gave for the same arguments. It is not measured again.
     """
     settings = settings or Settings()
-    model = as_model(model, settings.scale, settings.positive)
-    whole = Sample.read(model, X, y, weights, segments)
-    parts = whole.segments()
-    sample = whole.capped(settings.max_rows, seed)
-    predictor = bind(model, sample.X, sample.target)
-    scoring = sample.scoring(predictor, settings.metric)
+    whole, parts, sample, predictor, scoring = _set_up(
+        model, X, y, weights, segments, settings, seed
+    )
 
     def measure(part: str | None, predictor: Predictor, scoring: Scoring | None) -> Measures:
         return _measure(predictor, scoring, settings, seed, [block[part] for block in measured])
@@ -96,7 +93,7 @@ def profile(
         regions=measure_regions(sample.named, ranked, *_row_values(predictor, scoring)),
         segments={
             segment[0]: measure(*segment)
-            for segment in _segments(predictor, scoring, whole, settings, seed)
+            for segment in _segments(predictor, scoring, whole, parts, settings, seed)
         },
         small_segments={
             name: len(rows) for name, rows in parts.items() if len(rows) < settings.min_segment_rows
@@ -123,11 +120,7 @@ def measure_block(
     features among them.
     """
     settings = settings or Settings()
-    model = as_model(model, settings.scale, settings.positive)
-    whole = Sample.read(model, X, y, weights, segments)
-    sample = whole.capped(settings.max_rows, seed)
-    predictor = bind(model, sample.X, sample.target)
-    scoring = sample.scoring(predictor, settings.metric)
+    whole, parts, _, predictor, scoring = _set_up(model, X, y, weights, segments, settings, seed)
 
     def share(predictor: Predictor, scoring: Scoring | None) -> PerFeature:
         if block == 0:
@@ -136,16 +129,34 @@ def measure_block(
         return _measure_features(predictor, scoring, names, settings, seed)
 
     found: Block = {None: share(predictor, scoring)}
-    for name, bound, scored in _segments(predictor, scoring, whole, settings, seed):
+    for name, bound, scored in _segments(predictor, scoring, whole, parts, settings, seed):
         found[name] = share(bound, scored)
     return found
 
 
+def _set_up(
+    model: Any, X: Any, y: Any, weights: Any, segments: Any, settings: Settings, seed: int
+) -> tuple[Sample, dict[str, Ints], Sample, Predictor, Scoring | None]:
+    """All rows, their segments, the measured rows, and the model bound and scored on those."""
+    model = as_model(model, settings.scale, settings.positive)
+    whole = Sample.read(model, X, y, weights, segments)
+    parts = whole.segments()
+    sample = whole.capped(settings.max_rows, seed)
+    predictor = bind(model, sample.X, sample.target)
+    scoring = sample.scoring(predictor, settings.metric)
+    return whole, parts, sample, predictor, scoring
+
+
 def _segments(
-    overall: Predictor, scored: Scoring | None, whole: Sample, settings: Settings, seed: int
+    overall: Predictor,
+    scored: Scoring | None,
+    whole: Sample,
+    parts: dict[str, Ints],
+    settings: Settings,
+    seed: int,
 ) -> Iterator[tuple[str, Predictor, Scoring | None]]:
     """The segments that are large enough to measure."""
-    for name, rows in whole.segments().items():
+    for name, rows in parts.items():
         if len(rows) < settings.min_segment_rows:
             continue
         sample = whole.take(rows).capped(settings.max_rows, seed)
