@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any, Literal, Self
 
@@ -161,9 +161,6 @@ class Policy:
         latest = {(rule.check, rule.feature): rule for rule in self.rules}
         object.__setattr__(self, "rules", tuple(sorted(latest.values(), key=repr)))
         object.__setattr__(self, "waivers", tuple(sorted(set(self.waivers), key=repr)))
-
-    def with_rules(self, *rules: Rule) -> Self:
-        return replace(self, rules=(*self.rules, *rules))
 
     def rule(self, check: str, feature: str | None = None) -> Rule:
         """The most specific rule in force: the feature's, the check's, or the default."""
